@@ -1,0 +1,22 @@
+"""Figures in one colour-blind-safe style.
+
+Each function draws on a new figure, or on `ax`, and returns nothing, so a notebook shows the
+figure once and prints nothing beside it. `matplotlib.pyplot.savefig` saves the latest figure.
+"""
+
+from cliplab.plots.charts import bars, confusion, heatmap, scatter, similarity_heatmap
+from cliplab.plots.pictures import image_grid, thumbnails
+from cliplab.plots.style import COLORS, GREY, use_style
+
+__all__ = [
+    "COLORS",
+    "GREY",
+    "bars",
+    "confusion",
+    "heatmap",
+    "image_grid",
+    "scatter",
+    "similarity_heatmap",
+    "thumbnails",
+    "use_style",
+]

@@ -1,0 +1,91 @@
+"""Figures made of pictures: grids, search results and thumbnails on a plot."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
+from numpy.typing import ArrayLike
+from PIL import Image, ImageOps
+
+from cliplab.images import open_image
+from cliplab.plots.style import GREY, RED, WIDTH, literal
+
+Picture = Image.Image | Path | str
+MAX_GRID = 200  # more pictures than this are too small to see
+LETTERS_PER_INCH = 14
+
+
+def thumbnail(picture: Picture, pixels: int) -> Image.Image:
+    """The picture scaled so that its longer side has this many pixels."""
+    return ImageOps.contain(open_image(picture), (pixels, pixels))
+
+
+def wrap(text: object, inches: float) -> str:
+    width = max(8, int(inches * LETTERS_PER_INCH))
+    return "\n".join(textwrap.fill(line, width) for line in str(text).splitlines())
+
+
+def image_grid(
+    images: Sequence[Picture],
+    titles: Iterable[object] | None = None,
+    columns: int = 6,
+    title: str | None = None,
+    wrong: Iterable[bool] | None = None,
+) -> None:
+    """Draw images in rows, each under its title. Those marked `wrong` get a frame and a cross."""
+    count = len(images)
+    if not 0 < count <= MAX_GRID:
+        raise ValueError(f"A grid shows 1 to {MAX_GRID} images, but got {count}.")
+    captions = [""] * count if titles is None else list(titles)
+    marks = [False] * count if wrong is None else list(wrong)
+    if len(captions) != count or len(marks) != count:
+        raise ValueError(f"`titles` and `wrong` need one entry for each of the {count} images.")
+
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    side = min(2.6, WIDTH / columns)
+    pictures = [thumbnail(image, round(160 * side)) for image in images]
+    captions = [
+        wrap(f"✗ {text}" if mark else text, side)
+        for text, mark in zip(captions, marks, strict=True)
+    ]
+    lines = max(len(text.splitlines()) for text in captions)
+    tallest = max(min(1, picture.height / picture.width) for picture in pictures)
+    height = rows * (side * tallest + 0.16 * lines + 0.05) + (0.35 if title else 0)
+    figure, axes = plt.subplots(rows, columns, figsize=(side * columns, height), squeeze=False)
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for ax, picture, text, mark in zip(axes.flat, pictures, captions, marks, strict=False):
+        ax.imshow(picture)
+        ax.set_anchor("N")
+        ax.set_title(literal(text), fontsize=8.5, pad=4, fontweight="bold" if mark else "normal")
+        if mark:
+            frame = plt.Rectangle((0, 0), 1, 1, fill=False, color=RED, linewidth=3, clip_on=False)
+            frame.set_transform(ax.transAxes)
+            ax.add_patch(frame)
+    if title:
+        figure.suptitle(literal(wrap(title, 0.75 * side * columns)))
+
+
+def thumbnails(
+    points: ArrayLike,
+    images: Iterable[Picture],
+    ax: Axes,
+    colors: Iterable[str] | None = None,
+    size: float = 28,
+) -> None:
+    """Put each image, `size` points across and framed in its colour, at its (x, y) point."""
+    points = np.asarray(points)
+    frames = [GREY] * len(points) if colors is None else colors
+    for point, image, color in zip(points, images, frames, strict=True):
+        picture = OffsetImage(np.asarray(thumbnail(image, 96)), zoom=size / 96)
+        style = {"edgecolor": color, "linewidth": 1.5}
+        ax.add_artist(AnnotationBbox(picture, tuple(point), pad=0.05, bboxprops=style))
+    ax.update_datalim(points)
+    ax.margins(0.1)
+    ax.autoscale_view()
