@@ -1,0 +1,30 @@
+format: jb-book
+root: book/welcome
+parts:
+  - caption: How CLIP works
+    numbered: 1
+    chapters:
+      - file: book/contrastive_loss
+      - file: book/embeddings
+      - file: book/mapping
+      - file: book/zero_shot
+      - file: book/linear_probe
+      - file: book/retrieval
+  - caption: Asking about images
+    numbered: 1
+    chapters:
+      - file: book/vision_chat
+      - file: book/figure_mining
+  - caption: Going further
+    numbered: 1
+    chapters:
+      - file: book/tiny_clip
+      - file: book/believe
+      - file: book/own_images
+  - caption: Exercises
+    chapters:
+      - glob: book/exercises/*  # generated from solutions/ at build time, in course order
+  - caption: Look it up
+    chapters:
+      - file: book/glossary
+      - file: book/references

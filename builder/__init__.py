@@ -1,0 +1,1 @@
+"""Turns solutions/ into exercises, and the chapters into the site and its Colab notebooks."""

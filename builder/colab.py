@@ -1,0 +1,78 @@
+"""Exports chapters and exercises as notebooks that run alone, in Colab or Jupyter."""
+
+import posixpath
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from sphinx.util.inventory import InventoryFile
+
+from builder.plain import Converter, Target
+from builder.wheel import WHEEL_NAME, WHEEL_PATH
+
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+INSTALL_FROM_SITE = """\
+# Run this cell first. It installs cliplab, the course's helper package.
+import importlib.util
+
+if not importlib.util.find_spec("cliplab"):
+    %pip install --quiet {url}"""
+INSTALL_FROM_UPLOAD = f"""\
+# Run this cell first. It installs cliplab, the course's helper package.
+import importlib.util
+import os
+
+if not importlib.util.find_spec("cliplab"):
+    if not os.path.exists("{WHEEL_NAME}"):
+        raise FileNotFoundError(
+            "Download {WHEEL_NAME} from the top of this notebook's page in the book and put "
+            "it beside the notebook (in Colab: the folder icon on the left, then Upload). "
+            "Then run this cell again."
+        )
+    %pip install --quiet ./{WHEEL_NAME}"""
+
+
+def notebook_name(page: str) -> str:
+    return f"{posixpath.basename(page)}.ipynb"
+
+
+def read_targets(site: Path) -> dict[tuple[str, str], Target]:
+    """Everything that a link can point at, from the index that Sphinx writes."""
+    with (site / "objects.inv").open("rb") as file:
+        inventory = InventoryFile.load(file, "", posixpath.join)
+    kinds = {"doc": "std:doc", "ref": "std:label", "term": "std:term"}
+    return {
+        (kind, name.lower()): Target(path, name if title == "-" else title)
+        for kind, section in kinds.items()
+        for name, (_, _, path, title) in inventory.get(section, {}).items()
+    }
+
+
+def install_cell(site: str) -> NotebookNode:
+    source = INSTALL_FROM_SITE.format(url=site + WHEEL_PATH) if site else INSTALL_FROM_UPLOAD
+    return new_code_cell(source, id="install", metadata={"tags": ["install", "nbval-skip"]})
+
+
+def export(notebook: NotebookNode, converter: Converter) -> NotebookNode:
+    """A copy with an install cell first, plain Markdown and no outputs."""
+    cells = [install_cell(converter.site)]
+    for number, cell in enumerate(notebook.cells):
+        metadata = {key: value for key, value in cell.metadata.items() if key != "mystnb"}
+        if cell.cell_type == "code":
+            source = cell.source
+            if "hide-input" in metadata.get("tags", []):  # Colab folds the code of a titled form
+                source, metadata["cellView"] = f"# @title Run this cell\n{source}", "form"
+            cells.append(new_code_cell(source, id=f"cell-{number}", metadata=metadata))
+        elif cell.cell_type == "markdown" and (text := converter.convert(cell.source)):
+            cells.append(new_markdown_cell(text, id=f"cell-{number}", metadata=metadata))
+    kept = {k: v for k, v in notebook.metadata.items() if k not in {"jupytext", "language_info"}}
+    return new_notebook(cells=cells, metadata=kept | {"kernelspec": KERNEL})
+
+
+def write_notebooks(notebooks: dict[str, NotebookNode], site: Path, site_url: str) -> None:
+    """Write `site`/notebooks/ from the notebooks of the named pages, once Sphinx has built `site`."""
+    targets = read_targets(site)
+    for page, notebook in notebooks.items():
+        exported = export(notebook, Converter(page, site_url, targets))
+        nbformat.write(exported, site / "notebooks" / notebook_name(page))

@@ -1,0 +1,148 @@
+"""Runs the chapters, and remembers their outputs until something that they depend on changes."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import distributions
+from pathlib import Path
+
+import nbformat
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+
+from builder.course import PACKAGES
+from builder.errors import BuildError
+from cliplab.cache import Store, cache_dir
+
+KEEP_SECONDS = 30 * 24 * 3600  # older outputs are deleted, so that the cache stays small
+ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Executes notebooks in one environment; `fingerprint` changes whenever their outputs could."""
+
+    environment: dict[str, str]
+    fingerprint: str
+    timeout: int
+
+    def run(self, name: str, notebook: NotebookNode) -> bool:
+        """Fill in the notebook's outputs. True if they came from an earlier build."""
+        cells = code_cells(notebook)
+        code = [(cell.source, cell.metadata.get("tags")) for cell in cells]
+        store, key = Store("book"), digest([self.fingerprint, code])
+        saved = store.get(key)
+        if saved is None:
+            self._execute(name, notebook)
+            results = [{"outputs": c.outputs, "execution_count": c.execution_count} for c in cells]
+            store.put(key, json.dumps(results).encode())
+            return False
+        for cell, result in zip(cells, json.loads(saved), strict=True):
+            cell.update(nbformat.from_dict(result))
+        return True
+
+    def _execute(self, name: str, notebook: NotebookNode) -> None:
+        # With no kernel folders to search, "python3" is this interpreter, whatever the user has.
+        kernel = AsyncKernelManager(
+            kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+        )
+        client = NotebookClient(
+            notebook, kernel, timeout=self.timeout, record_timing=False, coalesce_streams=True
+        )
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            tempfile.TemporaryDirectory() as profile,  # keeps the user's start-up scripts out
+            tempfile.TemporaryFile() as log,
+        ):
+            environment = self.environment | {"IPYTHONDIR": profile}
+            try:
+                client.execute(cwd=folder, env=environment, stderr=log, cleanup_kc=True)
+            except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+                raise BuildError(f"{name} failed. {ANSI_COLOUR.sub('', str(error))}") from None
+        check_outputs(name, notebook, local_folders(environment))
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def kernel_environment(library: Path, tiles: str | None, chat: str) -> dict[str, str]:
+    """This process's environment, made quiet, repeatable and, unless asked, free of charge."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in {"CLIPLAB_DATA", "MPLBACKEND"}
+        and (chat == "openai" or not name.startswith(("OPENAI_", "CLIPLAB_CHAT")))
+    }
+    if tiles:
+        environment["CLIPLAB_DATA"] = tiles
+    return environment | {
+        "CLIPLAB_CACHE": str(cache_dir().resolve()),
+        "CLIPLAB_CHAT": chat,
+        "CLIPLAB_QUIET": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": str(library),
+    }
+
+
+def fingerprint(wheel: Path, data_source: str, environment: dict[str, str]) -> str:
+    """Covers cliplab, the tiles (real ones have fixed checksums), the chat model and all versions."""
+    chat = ("CLIPLAB_CHAT", "CLIPLAB_CHAT_MODEL", "OPENAI_BASE_URL")
+    return digest(
+        [
+            hashlib.sha256(wheel.read_bytes() + Path(__file__).read_bytes()).hexdigest(),
+            data_source,
+            [environment.get(name) for name in chat],
+            sys.version,
+            sorted({f"{package.name} {package.version}" for package in distributions()}),
+        ]
+    )
+
+
+def forget_old_outputs() -> None:
+    for saved in cache_dir("book").glob("*/*"):
+        if time.time() - saved.stat().st_mtime > KEEP_SECONDS:
+            saved.unlink(missing_ok=True)
+
+
+def local_folders(environment: dict[str, str]) -> set[str]:
+    """Folders of this machine that a reader must never see."""
+    folders = [Path.home(), Path.cwd(), PACKAGES, sys.prefix, tempfile.gettempdir()]
+    folders += [environment.get(name, "") for name in ("CLIPLAB_CACHE", "CLIPLAB_DATA")]
+    paths = [path for path in map(Path, folders) if path.is_absolute() and path.name]
+    return {str(form) for path in paths for form in (path, path.resolve())}
+
+
+def texts_of(output: NotebookNode) -> Iterator[str]:
+    yield output.get("text", "")
+    yield from (text for kind, text in output.get("data", {}).items() if kind.startswith("text/"))
+
+
+def check_outputs(name: str, notebook: NotebookNode, folders: set[str]) -> None:
+    """Refuse warnings and local paths, which would otherwise be published."""
+    # The look-arounds pass over the same letters inside a URL or base64 data.
+    local_path = re.compile(
+        rf"(?<![\w+])(?:{'|'.join(map(re.escape, folders))})(?![\w+=-])[^\s'\"<]{{0,100}}"
+    )
+    for cell in code_cells(notebook):
+        for output in cell.outputs:
+            if output.get("name") == "stderr":
+                problem = f"wrote a warning:\n{output.text.rstrip()}"
+            elif found := local_path.search("\n".join(texts_of(output))):
+                problem = f"shows a local path: {found[0]}"
+            else:
+                continue
+            raise BuildError(f"{name}: a cell {problem}\nThe cell:\n{cell.source}")

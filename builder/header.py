@@ -1,0 +1,39 @@
+"""What stands under a page's title: its notebook buttons and notices. Also a Sphinx extension."""
+
+import posixpath
+
+from docutils import nodes
+from jinja2 import Environment, PackageLoader
+from sphinx.application import Sphinx
+
+from builder.colab import notebook_name
+from builder.course import Address
+from builder.wheel import WHEEL_NAME
+
+TEMPLATES = Environment(loader=PackageLoader("builder"), autoescape=True, trim_blocks=True)
+
+
+def header_html(page: str, address: Address, *, simulated: bool, skipped: bool) -> str:
+    name = notebook_name(page)
+    return TEMPLATES.get_template("header.html.jinja").render(
+        folder=posixpath.relpath("notebooks", posixpath.dirname(page) or "."),
+        notebook=name,
+        colab_url=address.repository and address.colab_url(name),
+        wheel="" if address.site else WHEEL_NAME,
+        simulated=simulated,
+        skipped=skipped,
+    )
+
+
+def insert_header(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    header = app.config.clip_headers.get(page)
+    title = doctree.next_node(nodes.title)
+    if header and title:
+        holder = nodes.container("", nodes.raw("", header, format="html"), classes=["no-search"])
+        title.parent.insert(title.parent.index(title) + 1, holder)
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_config_value("clip_headers", {}, "html")
+    app.connect("doctree-resolved", insert_header)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,48 @@
+"""The students' package: a wheel that holds `cliplab` and nothing else."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+from hatchling.builders.wheel import WheelBuilder
+
+import cliplab
+from builder.course import own_sources
+
+# The version never changes: notebooks that students have saved install from this address.
+WHEEL_NAME = "cliplab-1-py3-none-any.whl"
+WHEEL_PATH = f"notebooks/{WHEEL_NAME}"
+JUNK = shutil.ignore_patterns("__pycache__", ".*", "*~")
+
+
+def student_requirements() -> list[str]:
+    project = tomllib.loads((own_sources() / "pyproject.toml").read_text(encoding="utf-8"))
+    return project["project"]["optional-dependencies"]["lab"]
+
+
+def copy_cliplab(library: Path) -> None:
+    """Put a snapshot of `cliplab` in `library`, so that an edit during the build changes nothing."""
+    shutil.copytree(Path(cliplab.__file__).parent, library / "cliplab", ignore=JUNK)
+
+
+def build_wheel(library: Path, folder: Path) -> Path:
+    """Pack the `cliplab` in `library`. The same files always give the same bytes."""
+    (library / "pyproject.toml").write_text(
+        f"""
+        [project]
+        name = "cliplab"
+        version = "1"
+        description = "Data, embeddings, plots and exercise checks for the CLIP course"
+        license = "MIT"
+        requires-python = ">=3.11"
+        dependencies = {json.dumps(student_requirements())}
+
+        [tool.hatch.build.targets.wheel]
+        packages = ["cliplab"]
+        ignore-vcs = true
+        """,
+        encoding="utf-8",
+    )
+    (wheel,) = WheelBuilder(str(library)).build(directory=str(folder), versions=["standard"])
+    return Path(wheel)
