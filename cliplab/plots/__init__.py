@@ -5,6 +5,7 @@ figure once and prints nothing beside it. `matplotlib.pyplot.savefig` saves the 
 """
 
 from cliplab.plots.charts import bars, confusion, heatmap, scatter, similarity_heatmap
+from cliplab.plots.diagrams import pipeline, two_encoders, unit_circle
 from cliplab.plots.pictures import image_grid, thumbnails
 from cliplab.plots.style import COLORS, GREY, use_style
 
@@ -15,8 +16,11 @@ __all__ = [
     "confusion",
     "heatmap",
     "image_grid",
+    "pipeline",
     "scatter",
     "similarity_heatmap",
     "thumbnails",
+    "two_encoders",
+    "unit_circle",
     "use_style",
 ]

@@ -52,14 +52,16 @@ def bars(
     title: str | None = None,
     axis_name: str = "",
     baseline: tuple[str, float] | None = None,
+    number_format: str = ".2f",
 ) -> None:
     """One horizontal bar for each name, with an optional (name, value) baseline as a line."""
     ax = axes_or_new(ax, (6.5, 1.3 + 0.32 * len(values)))
     names = [literal(wrap(name, 3.2)) for name in values]
     drawn = ax.barh(range(len(names)), list(values.values()), 0.65, color=BLUE, tick_label=names)
-    ax.bar_label(drawn, fmt="%.2f", padding=3, fontsize=9, bbox={"color": "white", "pad": 0.5})
+    numbers = [format(value, number_format) for value in values.values()]
+    ax.bar_label(drawn, numbers, padding=3, fontsize=9, bbox={"color": "white", "pad": 0.5})
     ax.invert_yaxis()
-    ax.margins(x=0.1)
+    ax.margins(x=0.18)
     ax.set(title=literal(title or ""), xlabel=axis_name)
     if baseline:
         name, value = baseline
@@ -79,14 +81,16 @@ def heatmap(
 ) -> None:
     """Draw a matrix with its numbers written in. `axis_names` are those of x, then y."""
     matrix = np.asarray(matrix)
-    ax = axes_or_new(ax, (2 + 0.8 * matrix.shape[1], 1.4 + 0.6 * matrix.shape[0]))
+    width = min(WIDTH, 2 + 1.2 * matrix.shape[1])
+    ax = axes_or_new(ax, (width, 1.4 + 0.6 * matrix.shape[0]))
+    column_width = max(0.9, (width - 2) / matrix.shape[1])
     low, high = limits or (matrix.min(), matrix.max())
     ax.imshow(matrix, cmap="Blues", vmin=low, vmax=high, aspect="auto")
     for (row, column), value in np.ndenumerate(matrix):
         color = "white" if value > low + 0.6 * (high - low) else INK
         ax.text(column, row, format(value, number_format), ha="center", va="center", color=color)
-    ax.set_xticks(range(matrix.shape[1]), [literal(name) for name in columns])
-    ax.set_yticks(range(matrix.shape[0]), [literal(name) for name in rows])
+    ax.set_xticks(range(matrix.shape[1]), [literal(wrap(name, column_width)) for name in columns])
+    ax.set_yticks(range(matrix.shape[0]), [literal(wrap(name, 1.5)) for name in rows])
     ax.set(title=literal(title or ""), xlabel=axis_names[0], ylabel=axis_names[1])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -133,9 +137,10 @@ def similarity_heatmap(
         )
     ax = axes_or_new(None, (WIDTH, 1.3 + 0.66 * len(images)))
     captions = [wrap(text, 0.85 * WIDTH / len(texts)) for text in texts]
-    heatmap(similarity, [" " * 14] * len(images), captions, ax, axis_names=("text", "image"))
+    heatmap(similarity, [""] * len(images), captions, ax, axis_names=("text", "image"))
     ax.tick_params(axis="x", labeltop=True, labelbottom=False, labelsize=8)
     ax.xaxis.set_label_position("top")
+    ax.yaxis.labelpad = 50  # room for the thumbnails
     ax.figure.suptitle(literal(title))
     for row, image in enumerate(images):
         picture = OffsetImage(np.asarray(thumbnail(image, 128)), zoom=41 / 128)

@@ -22,7 +22,7 @@ LETTERS_PER_INCH = 14
 
 def thumbnail(picture: Picture, pixels: int) -> Image.Image:
     """The picture scaled so that its longer side has this many pixels."""
-    return ImageOps.contain(open_image(picture), (pixels, pixels))
+    return ImageOps.contain(open_image(picture, pixels), (pixels, pixels))
 
 
 def wrap(text: object, inches: float) -> str:
