@@ -1,0 +1,36 @@
+// Runs the student's code, and cliplab's own checks, on Pyodide. python.js is the other end.
+
+let respond;
+
+async function fetchBytes(url) {
+  const response = await fetch(url, { cache: "no-cache" }); // a republished course takes effect
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response.arrayBuffer();
+}
+
+const commands = {
+  async start({ libraries }) {
+    const ignore = () => {}; // cliplab puts what the student prints in the feedback
+    const [pyodide, ...wheels] = await Promise.all([
+      import(libraries.pyodide).then(({ loadPyodide }) =>
+        loadPyodide({ stdin: () => null, stdout: ignore, stderr: ignore }),
+      ),
+      fetchBytes(libraries.numpy),
+      fetchBytes(libraries.cliplab),
+    ]);
+    const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
+    for (const wheel of wheels) pyodide.unpackArchive(wheel, "wheel", { extractDir });
+    respond = pyodide.pyimport("cliplab.practice.browser").respond_json;
+    return { type: "ready" };
+  },
+  run: ({ request }) => ({ type: "result", result: JSON.parse(respond(JSON.stringify(request))) }),
+};
+
+onmessage = async ({ data }) => {
+  try {
+    postMessage(await commands[data.type](data));
+  } catch (error) {
+    const lastLine = String(error.message ?? error).trim().split("\n").at(-1);
+    postMessage({ type: "error", detail: lastLine.slice(0, 300) });
+  }
+};
