@@ -1,0 +1,221 @@
+"""What an exercise's source declares, and everything that is derived from it."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cliplab import practice
+from cliplab.practice.calling import Call, Outcome, global_names, run_call
+from cliplab.practice.comparing import COMPARISONS
+from cliplab.practice.judging import matches
+from cliplab.practice.suite import EXAMPLES, Case, Fingerprint, Group, Suite
+from solutions import _source
+from solutions._notebooks import NOTEBOOKS
+
+Random = np.random.RandomState  # its streams never change between NumPy releases
+MakeInputs = Callable[[Random], Iterable[tuple]]
+
+DIFFICULTIES = ("easy", "medium", "hard")
+SHOW_NUMBER = 'print(f"{result:.3f}")'
+SHOW_ARRAY = "print(np.round(result, 3))"
+STABILITY = "numerical stability"
+UNCHANGED = "inputs unchanged"
+
+
+@dataclass(frozen=True)
+class Example:
+    """A worked example. Any right answer makes `code` print exactly `output`."""
+
+    note: str
+    code: str
+    output: str
+
+
+@dataclass(frozen=True)
+class Mistake:
+    id: str
+    message: str
+    answers: tuple[Callable, ...]  # the ways in which people write it
+
+
+@dataclass(eq=False)
+class Exercise:
+    answer: Callable
+    title: str
+    notebook: str
+    position: int  # within the notebook
+    difficulty: str
+    minutes: int
+    statement: str
+    hints: tuple[str, str, str]
+    comparison: str = "numbers"
+    show: str = SHOW_ARRAY  # the line that prints `result` in a worked example
+    imports: str = "import numpy as np"
+    mistakes: list[Mistake] = field(default_factory=list)
+    _examples: list[tuple[str, tuple]] = field(default_factory=list)
+    _groups: list[tuple[Group, MakeInputs, bool]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.statement = inspect.cleandoc(self.statement)
+        self.hints = tuple(map(inspect.cleandoc, self.hints))  # type: ignore[assignment]
+
+    def example(self, note: str, *args: Any) -> None:
+        self._examples.append((note, args))
+
+    def group(
+        self, name: str, points: int, about: str, *, edge: bool = False, twice: bool = False
+    ) -> Callable[[MakeInputs], MakeInputs]:
+        """Decorate a function that draws the arguments of this group's cases."""
+        group = Group(
+            name, points, about, edge or name in (STABILITY, UNCHANGED), name == UNCHANGED
+        )
+
+        def register(make_inputs: MakeInputs) -> MakeInputs:
+            self._groups.append((group, make_inputs, twice))
+            return make_inputs
+
+        return register
+
+    def mistake(self, id: str, message: str, *answers: Callable) -> None:
+        """Catalogue a mistake. Its `answers` get the reference's defaults for any they lack."""
+        self.mistakes.append(Mistake(id, message, tuple(map(self._with_defaults, answers))))
+
+    def _with_defaults(self, wrong: Callable) -> Callable:
+        own = inspect.signature(wrong).parameters.values()
+        reference = inspect.signature(self.answer).parameters.values()
+        defaults = [
+            theirs.default if mine.default is mine.empty else mine.default
+            for mine, theirs in zip(own, reference, strict=False)
+            if mine.kind is not mine.VAR_POSITIONAL
+        ]
+        return lambda *args: wrong(*args, *defaults[len(args) :])
+
+    def validate(self, module_name: str) -> None:
+        requirements = {
+            f"a function named like the file, not {self.name}": self.name == module_name,
+            "a docstring in its function": self.answer.__doc__,
+            f"a notebook out of {list(NOTEBOOKS)}": self.notebook in NOTEBOOKS,
+            f"a difficulty out of {DIFFICULTIES}": self.difficulty in DIFFICULTIES,
+            f"a comparison out of {list(COMPARISONS)}": self.comparison in COMPARISONS,
+            "three hints": len(self.hints) == 3,
+            "a worked example": self._examples,
+            "a group of cases": self._groups,
+            "different names for its groups": len({g.name for g in self.groups} - {EXAMPLES})
+            == len(self.groups),
+        }
+        for requirement, met in requirements.items():
+            if not met:
+                raise ValueError(f"solutions/{module_name}.py needs {requirement}.")
+
+    @property
+    def name(self) -> str:
+        return self.answer.__name__
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        return tuple(group for group, _, _ in self._groups)
+
+    @property
+    def points(self) -> int:
+        return sum(group.points for group in self.groups)
+
+    @property
+    def signature(self) -> str:
+        return _source.signature(self.answer)
+
+    @cached_property
+    def stub(self) -> str:
+        return _source.cell(self.answer, self.imports, solved=False)
+
+    @cached_property
+    def solution(self) -> str:
+        return _source.cell(self.answer, self.imports, solved=True)
+
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The earlier exercises that the reference answer calls, directly or not."""
+        found = (self.answer.__globals__.get(name) for name in global_names(self.answer.__code__))
+        modules = [sys.modules[each.__module__] for each in found if inspect.isfunction(each)]
+        others = [m.exercise for m in modules if getattr(m, "exercise", self) is not self]
+        return tuple(sorted({name for other in others for name in (*other.needs, other.name)}))
+
+    @cached_property
+    def examples(self) -> tuple[Example, ...]:
+        notes = [note for note, _ in self._examples]
+        codes = [_source.example_code(self.answer, args, self.show) for _, args in self._examples]
+        outputs = [_source.printed_by(code, self.answer) for code in codes]
+        return tuple(map(Example, notes, codes, outputs))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when this exercise, one that it imports from, or the judging code changes."""
+        shared = [
+            *Path(__file__).parent.glob("_*.py"),
+            *Path(practice.__file__).parent.glob("*.py"),
+        ]
+        imported = [v for v in self.answer.__globals__.values() if inspect.isfunction(v)]
+        own = {Path(inspect.getfile(f)) for f in imported if f.__module__.startswith("solutions.")}
+        own |= {Path(__file__).with_name(f"{name}.py") for name in self.needs}
+        digest = hashlib.sha256()
+        for path in sorted({*shared, *own}, key=lambda path: path.parts[-2:]):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+        return digest.hexdigest()[:16]
+
+    def cases(self, seed: int | str) -> list[Case]:
+        """The hidden cases for a class seed."""
+        return [replace(case, public=False) for case in self._draw(f"hidden {seed}")]
+
+    def suite(self, seed: int | str) -> Suite:
+        """What the grader runs: the public cases, unscored, to show in feedback; then the hidden."""
+        public = self.practice_suite
+        cases = [replace(case, scored=False) for case in public.cases]
+        return self._extended(replace(public, cases=tuple(cases)), self.cases(seed))
+
+    @cached_property
+    def practice_suite(self) -> Suite:
+        """What students get: the worked examples and the practice cases."""
+        parameters = tuple(inspect.signature(self.answer).parameters)
+        marks = tuple(Fingerprint(m.id, m.message, {}) for m in self.mistakes for _ in m.answers)
+        empty = Suite(self.name, self.title, parameters, self.comparison, self.groups, (), marks)
+        examples = [self._case(EXAMPLES, Call(args), scored=False) for _, args in self._examples]
+        return self._extended(empty, examples + self._draw("practice"))
+
+    def _draw(self, stream: str) -> list[Case]:
+        digest = hashlib.sha256(f"{self.name} {stream}".encode()).digest()
+        random = Random(np.frombuffer(digest, dtype="<u4"))
+        return [
+            self._case(group.name, Call(tuple(args), twice))
+            for group, make_inputs, twice in self._groups
+            for args in make_inputs(random)
+        ]
+
+    def _case(self, group: str, call: Call, scored: bool = True) -> Case:
+        expected = run_call(self.answer, call)
+        if expected.error and "raise " not in expected.traceback:
+            raise ValueError(f"{self.name} fails on a case of {group!r}:\n{expected.traceback}")
+        return Case(group, call, _essence(expected), scored=scored)
+
+    def _extended(self, suite: Suite, cases: list[Case]) -> Suite:
+        """The suite with more cases, and with what each known mistake gives on them."""
+        answers = [wrong for mistake in self.mistakes for wrong in mistake.answers]
+        marks = []
+        for mark, wrong in zip(suite.fingerprints, answers, strict=True):
+            outcomes = dict(mark.outcomes)
+            for position, case in enumerate(cases, start=len(suite.cases)):
+                outcome = _essence(run_call(wrong, case.call))
+                if not matches(suite, case, outcome, case.expected):
+                    outcomes[position] = outcome
+            marks.append(replace(mark, outcomes=outcomes))
+        return replace(suite, cases=(*suite.cases, *cases), fingerprints=tuple(marks))
+
+
+def _essence(outcome: Outcome) -> Outcome:
+    """An outcome without its traceback, which would quote the reference code."""
+    return Outcome(outcome.value, outcome.error, changed=outcome.changed, varies=outcome.varies)

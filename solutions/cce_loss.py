@@ -1,0 +1,147 @@
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from solutions._exercise import SHOW_NUMBER, STABILITY, UNCHANGED, Exercise, Random
+from solutions._inputs import matrix
+from solutions._wrong import EPSILONS, overwriting, picked_loss, unshifted_softmax
+from solutions.softmax import softmax
+
+
+def cce_loss(logits: np.ndarray, targets: np.ndarray) -> float:
+    """Return the mean cross-entropy of `logits` (N, C), given the right columns `targets` (N,)."""
+    shifted = logits - np.max(logits, axis=1, keepdims=True)  # (N, C)
+    log_probs = shifted - np.log(np.sum(np.exp(shifted), axis=1, keepdims=True))
+    return float(-np.mean(log_probs[np.arange(len(targets)), targets]))
+
+
+exercise = Exercise(
+    cce_loss,
+    title="Categorical cross-entropy",
+    notebook="loss",
+    position=3,
+    difficulty="medium",
+    minutes=15,
+    show=SHOW_NUMBER,
+    statement=r"""
+    A *loss* is one number that says how wrong a model is. The categorical cross-entropy looks at
+    the probability $p$ that the softmax gave to the right answer, and charges $-\ln p$: nothing
+    for being certain and right, and a great deal for being certain and wrong. For N rows of logits
+    $z$, where the right column of row $i$ is $t_i$:
+
+    $$L = -\frac{1}{N} \sum_{i} \ln \frac{e^{z_{i,t_i}}}{\sum_k e^{z_{ik}}}$$
+
+    **Contract**
+
+    - `logits` is a float array of shape (N, C). These are raw scores, not probabilities.
+    - `targets` is an integer array of shape (N,). It holds each row's right column, from 0 to
+      C − 1.
+    - Return $L$ as one number, using the natural logarithm.
+    - The result must be right for logits as far from zero as ±5,000, even when the right answer's
+      probability is too small for a float to hold.
+    - Change neither input.
+    """,
+    hints=(
+        """
+        To pick one entry from each row, index with two arrays: `table[np.arange(N), targets]` has
+        shape (N,). The loss is minus the mean of the log-probabilities picked in this way.
+        """,
+        r"""
+        Calling `softmax` and then `np.log` works until a probability rounds to 0, whose logarithm
+        is $-\infty$. So take the logarithm on paper first:
+        $-\ln p_j = \ln \sum_k e^{z_k} - z_j$. This still holds after you subtract the row's
+        maximum from every $z$.
+        """,
+        """
+        1. Subtract each row's maximum, as in `softmax`, and call the result `z`.
+        2. Take `np.log` of the row sums of `np.exp(z)`. That has shape (N,).
+        3. Subtract `z[np.arange(len(z)), targets]` from it, and return the mean.
+        """,
+    ),
+)
+
+exercise.example(
+    r"With no preference among three candidates, $p = 1/3$ and the loss is $\ln 3$.",
+    np.array([[0.0, 0.0, 0.0]]),
+    np.array([2]),
+)
+exercise.example(
+    "The first row is right and costs 0.127. The second is wrong and costs 3.049.",
+    np.array([[2.0, 0.0], [1.0, 4.0]]),
+    np.array([0, 0]),
+)
+
+
+def _case(random: Random, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    return matrix(random, rows, columns), random.randint(columns, size=rows)
+
+
+exercise.group("basic", 2, "square arrays")(lambda r: [_case(r, n, n) for n in (3, 3, 4)])
+exercise.group("non-square", 2, "N differs from C, and N may be 1")(
+    lambda r: [_case(r, n, c) for n, c in [(2, 4), (5, 3), (1, 3)]]
+)
+
+
+@exercise.group(STABILITY, 1, "logits in the thousands, and right answers with no probability")
+def _huge(random: Random) -> Iterator[tuple]:
+    for offsets in ([1000, 1000, 1000], [1500, 0, -1500]):
+        logits, targets = _case(random, 3, 3)
+        yield (logits + np.array(offsets)[:, None]).round(2), targets
+    logits, targets = _case(random, 3, 3)
+    logits[0, targets[0]] = -random.randint(900, 2000)
+    yield logits, targets
+
+
+exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
+    lambda r: [_case(r, 3, 3)]
+)
+
+
+def _padded(epsilon: float) -> Callable:
+    return lambda z, t: picked_loss(softmax(z) + epsilon, t)
+
+
+exercise.mistake(
+    "sum_not_mean",
+    "You added up the rows' losses. Take their mean, so that the loss does not grow with N.",
+    lambda z, t: cce_loss(z, t) * len(t),
+)
+exercise.mistake(
+    "no_minus",
+    "The sign is wrong. A log-probability is negative, and the loss is minus that.",
+    lambda z, t: -cce_loss(z, t),
+)
+exercise.mistake(
+    "base_10",
+    "You used a logarithm to base 10 or 2. The natural logarithm is `np.log`.",
+    lambda z, t: cce_loss(z, t) / np.log(10),
+    lambda z, t: cce_loss(z, t) / np.log(2),
+)
+exercise.mistake(
+    "whole_columns",
+    "`[:, targets]` picks whole columns, N × N entries in all. For one entry from each row, "
+    "use `[np.arange(N), targets]`.",
+    lambda z, t: np.mean([cce_loss(z, np.full(len(t), column)) for column in t]),
+)
+exercise.mistake(
+    "no_softmax",
+    "You took the logarithm of the logits themselves. They are raw scores, not probabilities.",
+    picked_loss,
+)
+exercise.mistake(
+    "overflow",
+    "`np.exp` overflows on large logits. Subtract each row's maximum first.",
+    lambda z, t: picked_loss(unshifted_softmax(z), t),
+    lambda z, t: np.mean(np.log(np.exp(z).sum(axis=1)) - z[np.arange(len(t)), t]),
+)
+exercise.mistake(
+    "log_of_softmax",
+    "Softmax followed by a logarithm fails when a probability rounds to 0, and adding a tiny "
+    "number only hides that. Get the log-probabilities straight from the logits (hint 2).",
+    *map(_padded, (0, *EPSILONS)),
+)
+exercise.mistake(
+    "changes_input",
+    "You changed the caller's array. `logits -= ...` writes into it; `logits - ...` does not.",
+    overwriting(cce_loss),
+)

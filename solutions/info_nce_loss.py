@@ -1,0 +1,239 @@
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from solutions._exercise import SHOW_NUMBER, STABILITY, UNCHANGED, Exercise, Random
+from solutions._inputs import between, long_rows, matrix, unit, unit_rows
+from solutions._wrong import EPSILONS, overwriting, picked_loss, unshifted_softmax
+from solutions.cce_loss import cce_loss
+from solutions.l2_normalize import l2_normalize
+from solutions.softmax import softmax
+
+
+def info_nce_loss(
+    image_embeds: np.ndarray, text_embeds: np.ndarray, temperature: float = 0.07
+) -> float:
+    """Return CLIP's symmetric loss for N matched pairs. Both arrays have shape (N, D)."""
+    logits = l2_normalize(image_embeds) @ l2_normalize(text_embeds).T / temperature  # (N, N)
+    targets = np.arange(len(logits))
+    return (cce_loss(logits, targets) + cce_loss(logits.T, targets)) / 2
+
+
+exercise = Exercise(
+    info_nce_loss,
+    title="CLIP's contrastive loss",
+    notebook="loss",
+    position=4,
+    difficulty="medium",
+    minutes=20,
+    show=SHOW_NUMBER,
+    statement=r"""
+    This is the loss that trained CLIP. A batch of N images and their N captions makes two
+    multiple-choice tests: each image must pick out its caption, and each caption must pick out its
+    image. With unit-length image vectors $u_i$, unit-length text vectors $v_j$ and a temperature
+    $\tau$, the logits are $z_{ij} = u_i \cdot v_j / \tau$, and
+
+    $$L = \frac{1}{2} \left(
+    -\frac{1}{N} \sum_i \ln \frac{e^{z_{ii}}}{\sum_j e^{z_{ij}}}
+    -\frac{1}{N} \sum_j \ln \frac{e^{z_{jj}}}{\sum_i e^{z_{ij}}} \right)$$
+
+    The first term is the image→text cross-entropy, along the rows. The second is the text→image
+    cross-entropy, down the columns.
+
+    **Contract**
+
+    - `image_embeds` and `text_embeds` are float arrays of shape (N, D). Row i of one matches row i
+      of the other, so there is no argument for labels: the right answers lie on the diagonal.
+    - The rows may have any length except zero. Scale them to length 1.
+    - The logits are the N × N cosine similarities divided by `temperature`, which is 0.07 unless
+      the caller gives another.
+    - Return the mean of the two cross-entropies, as one number.
+    - The result must be right for temperatures down to 0.001.
+    - Change neither input.
+    """,
+    hints=(
+        """
+        Start by scaling the rows of both arrays to length 1; your `l2_normalize` does that. A dot
+        product of two rows is then a cosine similarity.
+        """,
+        """
+        One matrix product gives all the similarities: (N, D) `@` (D, N) is (N, N), and `.T` swaps
+        an array's axes. Divide by the temperature to get the logits. The `softmax` of row i is
+        then image i's guess at its caption, and the right answer is column i.
+        """,
+        """
+        Your `cce_loss` has the softmax built in, so give it the logits themselves, with
+        `np.arange(N)` as the targets. That is the image→text loss. Give it the transposed logits
+        for text→image, and return the mean of the two.
+        """,
+    ),
+)
+
+exercise.example(
+    "Each image points the same way as its caption, and at right angles to the other caption. "
+    r"All four guesses cost $-\ln \frac{e}{e + 1}$.",
+    np.array([[1.0, 0.0], [0.0, 1.0]]),
+    np.array([[1.0, 0.0], [0.0, 1.0]]),
+    1.0,
+)
+exercise.example(
+    "These rows need scaling, and the two directions have different losses.",
+    np.array([[3.0, 4.0], [0.0, 2.0], [-1.0, 0.0]]),
+    np.array([[2.0, 0.0], [4.0, 3.0], [0.0, 5.0]]),
+    0.5,
+)
+exercise.example(
+    "At the default temperature, a pair that loses to a wrong one costs a great deal.",
+    np.array([[1.0, 2.0, 2.0], [0.0, 3.0, 4.0]]),
+    np.array([[0.0, 0.0, 2.0], [2.0, 1.0, 2.0]]),
+)
+
+
+def _pairs(random: Random, count: int, width: int, rows: Callable = unit_rows) -> tuple:
+    return rows(random, count, width), rows(random, count, width)
+
+
+exercise.group("basic", 2, "unit rows, N equal to D, the default temperature")(
+    lambda r: [_pairs(r, n, n) for n in (3, 3, 4)]
+)
+exercise.group("non-square", 2, "N differs from D")(
+    lambda r: [_pairs(r, n, d) for n, d in [(3, 5), (4, 2)]]
+)
+exercise.group("unnormalised", 2, "rows of any length")(
+    lambda r: [_pairs(r, n, n, long_rows) for n in (3, 4)]
+)
+exercise.group("other temperatures", 2, "temperatures from 0.1 to 2")(
+    lambda r: [(*_pairs(r, 3, 3), between(r, *span)) for span in [(0.1, 0.5), (1.3, 2)]]
+)
+
+
+@exercise.group(STABILITY, 1, "a temperature of 0.001, which makes logits near ±1,000")
+def _cold(random: Random) -> Iterator[tuple]:
+    centre = unit_rows(random, 1, 3)
+    images, texts = (unit(centre + 0.03 * matrix(random, 3, 3)).round(6) for _ in range(2))
+    yield images, texts, 0.001  # large logits, but no tiny probability
+    images = unit_rows(random, 3, 3)
+    yield images, np.stack([-images[0], images[0], images[2]]), 0.001  # a hopeless pair
+
+
+exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
+    lambda r: [_pairs(r, 3, 3, long_rows)]
+)
+
+
+def _rows(logits: np.ndarray) -> float:
+    return cce_loss(logits, np.arange(len(logits)))
+
+
+def _both(logits: np.ndarray, one_way: Callable = _rows) -> float:
+    return (one_way(logits) + one_way(logits.T)) / 2
+
+
+def _from_logits(loss: Callable) -> Callable:
+    return lambda u, v, tau: loss(unit(u) @ unit(v).T / tau)
+
+
+def _each_way(one_way: Callable) -> Callable:
+    return _from_logits(lambda z: _both(z, one_way))
+
+
+def _padded(epsilon: float) -> Callable:
+    return _each_way(lambda z: picked_loss(softmax(z) + epsilon))
+
+
+exercise.mistake(
+    "not_normalised",
+    "You used the raw dot products. Scale every row to length 1 first, so that they are cosines.",
+    lambda u, v, tau: _both(u @ v.T / tau),
+)
+exercise.mistake(
+    "one_side_normalised",
+    "You scaled only one of the two arrays. Images and texts both need rows of length 1.",
+    lambda u, v, tau: _both(unit(u) @ v.T / tau),
+    lambda u, v, tau: _both(u @ unit(v).T / tau),
+)
+exercise.mistake(
+    "wrong_axis",
+    "You scaled the columns to length 1. Each embedding is a row, so measure along `axis=1`.",
+    lambda u, v, tau: _both(unit(u.T).T @ unit(v.T) / tau),
+)
+exercise.mistake(
+    "whole_array_normalised",
+    "You divided each array by one length. Every row needs its own: give the norm an `axis`.",
+    lambda u, v, tau: _both(u @ v.T / np.linalg.norm(u) / np.linalg.norm(v) / tau),
+)
+exercise.mistake(
+    "wrong_transpose",
+    "You compared dimensions with dimensions, in a D × D matrix. To compare images with texts, "
+    "transpose the second array, not the first.",
+    lambda u, v, tau: _both(unit(u).T @ unit(v) / tau),
+)
+exercise.mistake(
+    "temperature_ignored",
+    "You did not use the temperature. The logits are the similarities divided by it.",
+    lambda u, v, tau: info_nce_loss(u, v, 1.0),
+)
+exercise.mistake(
+    "temperature_multiplied",
+    "You multiplied by the temperature. Divide by it, so that a low one sharpens the softmax.",
+    lambda u, v, tau: info_nce_loss(u, v, 1 / tau),
+)
+exercise.mistake(
+    "temperature_hard_coded",
+    "You always divide by 0.07. That is only the default: use the `temperature` argument.",
+    lambda u, v, tau: info_nce_loss(u, v),
+)
+exercise.mistake(
+    "image_to_text_only",
+    "Your value is the image→text loss alone; CLIP averages both directions. (Transposing after "
+    "the softmax gives this too, as it leaves the diagonal as it was. Transpose the logits.)",
+    _from_logits(_rows),
+)
+exercise.mistake(
+    "text_to_image_only",
+    "Your value is the text→image loss alone; CLIP averages both directions.",
+    _from_logits(lambda z: _rows(z.T)),
+)
+exercise.mistake(
+    "softmax_twice",
+    "You applied the softmax twice. `cce_loss` has one built in, so give it the logits.",
+    _each_way(lambda z: _rows(softmax(z))),
+)
+exercise.mistake(
+    "transposed_after_softmax",
+    "You transposed the probabilities. Text→image needs a softmax of its own, down the columns: "
+    "transpose the logits, and give those to `cce_loss`, which has the softmax built in.",
+    _from_logits(lambda z: _both(softmax(z))),
+)
+exercise.mistake(
+    "sum_not_mean",
+    "You added up the N pairs' losses. Each direction takes their mean.",
+    lambda u, v, tau: info_nce_loss(u, v, tau) * len(u),
+)
+exercise.mistake(
+    "no_half",
+    "Your value is twice the loss: you added the two directions. Take their mean.",
+    lambda u, v, tau: info_nce_loss(u, v, tau) * 2,
+)
+exercise.mistake(
+    "no_minus",
+    "The sign is wrong. A log-probability is negative, and the loss is minus that.",
+    lambda u, v, tau: -info_nce_loss(u, v, tau),
+)
+exercise.mistake(
+    "overflow",
+    "`np.exp` overflows at a low temperature. Subtract each row's largest logit first.",
+    _each_way(lambda z: picked_loss(unshifted_softmax(z))),
+)
+exercise.mistake(
+    "log_of_softmax",
+    "Softmax followed by a logarithm fails when a probability rounds to 0, and adding a tiny "
+    "number only hides that. Get the log-probabilities straight from the logits, as `cce_loss` "
+    "should.",
+    *map(_padded, (0, *EPSILONS)),
+)
+exercise.mistake(
+    "changes_input",
+    "You changed the caller's array. `x /= ...` writes into it; `x = x / ...` makes a new one.",
+    overwriting(info_nce_loss),
+)

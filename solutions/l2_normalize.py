@@ -1,0 +1,117 @@
+from collections.abc import Callable
+
+import numpy as np
+
+from solutions._exercise import UNCHANGED, Exercise
+from solutions._inputs import long_rows, matrix, unit
+from solutions._wrong import overwriting
+
+
+def l2_normalize(vectors: np.ndarray) -> np.ndarray:
+    """Return a copy of `vectors` (N, D) with every row scaled to length 1."""
+    lengths = np.sqrt(np.sum(vectors**2, axis=1, keepdims=True))  # (N, 1)
+    return vectors / np.where(lengths > 0, lengths, 1.0)
+
+
+exercise = Exercise(
+    l2_normalize,
+    title="Scale rows to unit length",
+    notebook="loss",
+    position=1,
+    difficulty="easy",
+    minutes=10,
+    statement=r"""
+    CLIP compares two embeddings by the angle between them, and ignores how long they are. Once
+    every vector has length 1, a plain dot product *is* the cosine of that angle. So nearly
+    everything in this course starts by dividing each vector by its length:
+
+    $$\hat v = \frac{v}{\lVert v \rVert}, \qquad
+    \lVert v \rVert = \sqrt{v_1^2 + \dots + v_D^2}$$
+
+    **Contract**
+
+    - `vectors` is a float array of shape (N, D), with one vector in each row.
+    - Return an array of the same shape in which every row has the same direction and length 1.
+    - A row of zeros has no direction. Return it as zeros, not as NaN ("not a number").
+    - Do not change `vectors`.
+    """,
+    hints=(
+        """
+        You need N lengths, one for each row. In NumPy, `axis=1` means "work along each row", so
+        a sum with `axis=1` leaves one number per row.
+        """,
+        """
+        `np.linalg.norm` computes lengths. Give it `keepdims=True` as well as the axis: the result
+        then has shape (N, 1), and dividing an (N, D) array by it divides each row by its own
+        length.
+        """,
+        """
+        Get the lengths with `np.linalg.norm(vectors, axis=1, keepdims=True)`. Make the zeros among
+        them harmless with `lengths[lengths == 0] = 1`, since 0 divided by 1 is 0. Then return
+        `vectors` divided by `lengths`, using `/` and not `/=`.
+        """,
+    ),
+)
+
+exercise.example(
+    "The first row has length 5 and the second has length 2.", np.array([[3.0, 4.0], [0.0, -2.0]])
+)
+exercise.example(
+    "Two vectors in three dimensions, of lengths 3 and 7.",
+    np.array([[1.0, 2.0, 2.0], [2.0, -3.0, 6.0]]),
+)
+
+exercise.group("basic", 2, "square arrays")(lambda r: [(long_rows(r, n, n),) for n in (2, 3)])
+exercise.group("non-square", 1, "N differs from D, and N may be 1")(
+    lambda r: [(matrix(r, n, d),) for n, d in [(2, 3), (4, 2), (1, 3)]]
+)
+exercise.group("zero rows", 1, "a row of zeros stays zero", edge=True)(
+    lambda r: [(long_rows(r, 3, 3) * r.permutation([[0], [1], [1]]) + 0.0,) for _ in range(2)]
+)
+exercise.group(UNCHANGED, 1, "the right value, with `vectors` left as it was")(
+    lambda r: [(long_rows(r, 3, 3),)]
+)
+
+
+def _dividing_by(divisor: Callable) -> list[Callable]:
+    """A wrong divisor, with and without a guard against zero."""
+    return [lambda v: v / divisor(v), lambda v: v / np.where(divisor(v) == 0, 1, divisor(v))]
+
+
+exercise.mistake(
+    "columns",
+    "You scaled each column to length 1. The vectors are the rows, so measure along `axis=1`.",
+    *_dividing_by(lambda v: np.linalg.norm(v, axis=0)),
+)
+exercise.mistake(
+    "whole_array",
+    "You divided by one length for the whole array. Each row needs its own: give an `axis`.",
+    lambda v: v / np.linalg.norm(v),
+)
+exercise.mistake(
+    "no_keepdims",
+    "Your lengths have shape (N,), so NumPy lines them up with the columns, not the rows. "
+    "`keepdims=True` gives them shape (N, 1).",
+    *_dividing_by(lambda v: np.linalg.norm(v, axis=1)),
+)
+exercise.mistake(
+    "no_square_root",
+    "You divided by the sum of the squares. The length is the square root of that sum.",
+    *_dividing_by(lambda v: (v**2).sum(axis=1, keepdims=True)),
+)
+exercise.mistake(
+    "sum_not_length",
+    "You divided by the sum of the row. Its length is the square root of the sum of its squares.",
+    *_dividing_by(lambda v: v.sum(axis=1, keepdims=True)),
+    *_dividing_by(lambda v: np.abs(v).sum(axis=1, keepdims=True)),
+)
+exercise.mistake(
+    "zero_row",
+    "A row of zeros has length 0, and 0/0 is NaN. Divide such a row by 1 instead.",
+    unit,
+)
+exercise.mistake(
+    "changes_input",
+    "You changed the caller's array. `vectors /= ...` writes into it; `vectors / ...` does not.",
+    overwriting(l2_normalize),
+)
