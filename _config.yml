@@ -31,6 +31,7 @@ sphinx:
     html_css_files: [course.css]
     html_copy_source: false
     html_show_copyright: false
+    html_context: {default_mode: auto}
     myst_heading_anchors: 3
     nb_merge_streams: true
     nb_code_prompt_show: Show the code
@@ -38,5 +39,6 @@ sphinx:
     html_theme_options:
       logo: {text: Learning CLIP, alt_text: ""}
       footer_content_items: [extra-footer.html]
+      navbar_persistent: []
       use_download_button: false
       use_fullscreen_button: false

@@ -1,4 +1,4 @@
-"""The `clip-book` command."""
+"""The `clip-book` command. Commands import what they need, as the `book` extra may be missing."""
 
 import argparse
 import sys
@@ -8,32 +8,80 @@ from pathlib import Path
 
 from builder.errors import BuildError
 
-NEEDS_BOOK_EXTRA = (
-    "Building needs the `book` extra. In a checkout, run: pip install '.[book]'. "
-    "For a wheel or git URL, add [book] to the name in the same way."
-)
+
+def in_a_course() -> bool:
+    return all(Path(name).exists() for name in ("_config.yml", "_toc.yml", "book/_static"))
+
+
+def book_sources() -> Path:
+    """The current folder if it is a copy of the course; otherwise the installed course."""
+    if not find_spec("jupyter_book"):
+        raise BuildError(
+            "Building needs the `book` extra. In a clone of the course, run: pip install '.[book]'"
+        )
+    from builder.course import own_sources
+
+    return Path.cwd() if in_a_course() else own_sources()
 
 
 def build(options: argparse.Namespace) -> None:
-    if not find_spec("jupyter_book"):
-        raise BuildError(NEEDS_BOOK_EXTRA)
-    from builder.course import own_sources
+    sources = book_sources()
     from builder.site import build_site
 
     out = options.out or Path("_build", "preview" if options.only else "site")
     build_site(
-        Path.cwd() if in_a_course() else own_sources(),
+        sources,
         out.expanduser().resolve(),
         data=options.data,
         chat=options.chat,
         only=options.only,
         site_url=options.site_url,
     )
-    print(f"The site is in {out}. To read it: python -m http.server -b 127.0.0.1 -d {out}")
+    print(f"The site is in {out}. To read it: python3 -m http.server -b 127.0.0.1 -d '{out}'")
 
 
-def in_a_course() -> bool:
-    return all(Path(name).exists() for name in ("_config.yml", "_toc.yml", "book/_static"))
+def publish(options: argparse.Namespace) -> None:
+    sources = book_sources()
+    from builder.publish import publish_site
+    from builder.site import build_site
+
+    address = publish_site(
+        sources, lambda out: build_site(sources, out, data=options.data, chat=options.chat)
+    )
+    print(f"{address.repository} is up to date. GitHub Pages serves it at {address.site}")
+
+
+def exercises(options: argparse.Namespace) -> None:
+    if not Path("solutions/__init__.py").is_file():
+        raise BuildError("Run this in a clone of the course: it writes exercises/ from solutions/.")
+    from builder.exercises import write_exercises
+
+    changed = write_exercises(Path())
+    print("\n".join(f"Updated {path}" for path in changed) or "The exercises are up to date.")
+
+
+def solutions(options: argparse.Namespace) -> None:
+    from builder.exercises import write_solution_notebooks
+    from builder.output import check_private
+
+    check_private(options.out)
+    for path in write_solution_notebooks(options.out):
+        print(f"Wrote {path}")
+
+
+def add_build_options(command: argparse.ArgumentParser, default_data: str) -> None:
+    command.add_argument(
+        "--data",
+        choices=["auto", "real", "simulated"],
+        default=default_data,
+        help="the crystal tiles; auto simulates them if the download fails (default: %(default)s)",
+    )
+    command.add_argument(
+        "--chat",
+        choices=["local", "openai"],
+        default="local",
+        help="who answers in the chat chapters; openai is billed to OPENAI_API_KEY (default: local)",
+    )
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -43,18 +91,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("build", help="run the chapters and write the student site")
     command.set_defaults(run=build)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: _build/site")
-    command.add_argument(
-        "--data",
-        choices=["auto", "real", "simulated"],
-        default="auto",
-        help="the crystal tiles; auto (the default) simulates them if they cannot be downloaded",
-    )
-    command.add_argument(
-        "--chat",
-        choices=["local", "openai"],
-        default="local",
-        help="who answers in the chat chapters; openai is paid for with OPENAI_API_KEY",
-    )
+    add_build_options(command, default_data="auto")
     command.add_argument(
         "--only",
         action="extend",
@@ -67,6 +104,19 @@ def make_parser() -> argparse.ArgumentParser:
         "--site-url",
         metavar="URL",
         help="where the site will be served, if not at the repository's GitHub Pages address",
+    )
+
+    command = commands.add_parser("publish", help="build, and push to the public repository")
+    command.set_defaults(run=publish)
+    add_build_options(command, default_data="real")
+
+    command = commands.add_parser("exercises", help="refresh exercises/ after editing solutions/")
+    command.set_defaults(run=exercises)
+
+    command = commands.add_parser("solutions", help="write the instructor's solved notebooks")
+    command.set_defaults(run=solutions)
+    command.add_argument(
+        "--out", type=Path, default="_build/solutions", metavar="DIR", help="default: %(default)s"
     )
     return parser
 

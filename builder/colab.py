@@ -8,27 +8,27 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sphinx.util.inventory import InventoryFile
 
+from builder.errors import BuildError
 from builder.plain import Converter, Target
 from builder.wheel import WHEEL_NAME, WHEEL_PATH
+from cliplab.practice.cells import SETUP, marked
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 INSTALL_FROM_SITE = """\
-# Run this cell first. It installs cliplab, the course's helper package.
 import importlib.util
 
 if not importlib.util.find_spec("cliplab"):
     %pip install --quiet {url}"""
 INSTALL_FROM_UPLOAD = f"""\
-# Run this cell first. It installs cliplab, the course's helper package.
 import importlib.util
 import os
 
 if not importlib.util.find_spec("cliplab"):
     if not os.path.exists("{WHEEL_NAME}"):
         raise FileNotFoundError(
-            "Download {WHEEL_NAME} from the top of this notebook's page in the book and put "
-            "it beside the notebook (in Colab: the folder icon on the left, then Upload). "
-            "Then run this cell again."
+            "Download {WHEEL_NAME} from this notebook's page in the book, "
+            "under 'Run it in Colab'. Put it beside the notebook (in Colab: the folder icon "
+            "on the left, then Upload), and run this cell again."
         )
     %pip install --quiet ./{WHEEL_NAME}"""
 
@@ -51,7 +51,8 @@ def read_targets(site: Path) -> dict[tuple[str, str], Target]:
 
 def install_cell(site: str) -> NotebookNode:
     source = INSTALL_FROM_SITE.format(url=site + WHEEL_PATH) if site else INSTALL_FROM_UPLOAD
-    return new_code_cell(source, id="install", metadata={"tags": ["install", "nbval-skip"]})
+    source = marked(SETUP, source, "installs cliplab, the course's package. No restart is needed.")
+    return new_code_cell(source, id="install", metadata={"tags": [SETUP, "install", "nbval-skip"]})
 
 
 def export(notebook: NotebookNode, converter: Converter) -> NotebookNode:
@@ -70,9 +71,15 @@ def export(notebook: NotebookNode, converter: Converter) -> NotebookNode:
     return new_notebook(cells=cells, metadata=kept | {"kernelspec": KERNEL})
 
 
-def write_notebooks(notebooks: dict[str, NotebookNode], site: Path, site_url: str) -> None:
-    """Write `site`/notebooks/ from the notebooks of the named pages, once Sphinx has built `site`."""
-    targets = read_targets(site)
+def write_notebooks(notebooks: dict[str, NotebookNode], site: Path, site_url: str) -> list[str]:
+    """Fill notebooks/ in a `site` that Sphinx has built. Return why any page cannot be exported."""
+    targets, problems = read_targets(site), []
     for page, notebook in notebooks.items():
-        exported = export(notebook, Converter(page, site_url, targets))
-        nbformat.write(exported, site / "notebooks" / notebook_name(page))
+        path = site / "notebooks" / notebook_name(page)
+        try:
+            if path.exists():
+                raise BuildError(f"{page}: another page is already exported as {path.name}.")
+            nbformat.write(export(notebook, Converter(page, site_url, targets)), path)
+        except BuildError as error:
+            problems.append(str(error))
+    return problems

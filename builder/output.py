@@ -1,22 +1,14 @@
-"""Replaces the previous site with a new one, and never touches a folder that is not ours."""
+"""Replaces the previous site with a new one, and never touches files that are not ours."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from builder.errors import BuildError
+from cliplab.files import write_atomic
 
-MANIFEST = ".clip-book"  # names what a build put in the folder; anything else there is the user's
+MANIFEST = ".clip-book"  # lists the files that a build wrote; any other file there is the user's
 FORMAT = "clip-book site, format 1"
-
-
-def ours(out: Path) -> set[str]:
-    """The names at the top of `out` that an earlier build wrote."""
-    manifest = out / MANIFEST
-    return (
-        set(manifest.read_text(encoding="utf-8").splitlines()[1:]) if manifest.exists() else set()
-    )
 
 
 def check_out(out: Path) -> None:
@@ -28,25 +20,34 @@ def check_out(out: Path) -> None:
         if foreign:
             raise BuildError(
                 f"{out} holds files that clip-book did not write, such as {foreign[0]}. "
-                "Give --out a new or empty folder."
+                "The site needs a new or empty folder."
             )
 
 
+def check_private(folder: Path) -> None:
+    """Refuse a folder for the solutions that lies in a site."""
+    for parent in [folder.resolve(), *folder.resolve().parents]:
+        if (parent / MANIFEST).exists():
+            raise BuildError(f"{parent} is the students' site. Write the solutions elsewhere.")
+
+
 def install_site(site: Path, out: Path) -> None:
-    """Swap `site`'s entries into `out`. Other entries there, such as .git or CNAME, stay."""
+    """Move `site`'s files into `out` and remove the last build's. Others, such as CNAME, stay."""
     check_out(out)
     out.mkdir(parents=True, exist_ok=True)
-    old, new = ours(out), {path.name for path in site.iterdir()}
+    manifest = out / MANIFEST
+    old = set(manifest.read_text("utf-8").splitlines()[1:]) if manifest.exists() else set()
+    new = files_in(site)
     with tempfile.TemporaryDirectory(dir=out, prefix=f"{MANIFEST}-") as scratch:
-        incoming = shutil.copytree(site, Path(scratch, "new"))  # the slow step changes nothing
-        _write_manifest(out, old | new)
-        for path in list(out.iterdir()):
-            if path.name in old | new:
-                path.rename(Path(scratch, f"old-{path.name}"))
+        incoming = shutil.copytree(site, Path(scratch, "site"))  # a full disk stops us here
+        write_atomic(manifest, "\n".join([FORMAT, *sorted(old | new), ""]))
         for name in new:
-            os.replace(incoming / name, out / name)  # noqa: PTH105
-        _write_manifest(out, new)
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (incoming / name).replace(out / name)
+    for name in (old - new) & files_in(out):
+        (out / name).unlink()
+    write_atomic(manifest, "\n".join([FORMAT, *sorted(new), ""]))
 
 
-def _write_manifest(out: Path, names: set[str]) -> None:
-    (out / MANIFEST).write_text("\n".join([FORMAT, *sorted(names), ""]), encoding="utf-8")
+def files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}

@@ -19,6 +19,7 @@ VERBATIM = {"fence", "colon_fence", "code_block", "math_block"}
 SITE_ONLY = {"myst_target", "myst_line_comment"}
 PARSER = MarkdownIt().use(colon_fence_plugin).use(dollarmath_plugin).use(myst_block_plugin)
 DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
+STRAY_FENCE = re.compile(r"^```+\{\w+\}.*", re.MULTILINE)  # Markdown takes it for text
 OPTIONS = re.compile(r"\A(?:[ \t]*:[\w-]+:.*\n)+")
 # Code and maths are matched too, so that what only looks like a role or link inside them stays.
 INLINE = re.compile(
@@ -80,6 +81,8 @@ class Converter:
         return [f"> {line}" for line in lines]
 
     def _inline(self, text: str) -> str:
+        if stray := STRAY_FENCE.search(text):
+            raise BuildError(f"{self.page}: a title with `code` needs ::: fences: {stray[0]}")
         return INLINE.sub(self._replace, text)
 
     def _replace(self, match: re.Match[str]) -> str:

@@ -10,11 +10,22 @@ import jupytext
 import nbformat
 import yaml
 from nbformat import NotebookNode
+from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
+from builder.course import read_yaml
 from builder.errors import BuildError
 from builder.wheel import JUNK
 
-EXERCISES = {"glob": "book/exercises/*"}  # the entry of _toc.yml that stands for all of them
+EXERCISES = "book/exercises"  # holds the generated pages
+
+
+def read_toc(sources: Path) -> dict[str, Any]:
+    toc = read_yaml(sources / "_toc.yml")
+    try:
+        parse_toc_data(toc)
+    except MalformedError as error:
+        raise BuildError(f"_toc.yml is malformed: {error}") from None
+    return toc
 
 
 def entry_lists(node: dict[str, Any]) -> Iterator[list[dict[str, Any]]]:
@@ -50,14 +61,9 @@ def copy_sources(sources: Path, toc: dict[str, Any], stage: Path) -> dict[str, N
     return chapters
 
 
-def write_chapter(stage: Path, page: str, notebook: NotebookNode) -> None:
-    notebook.metadata.setdefault("language_info", {"name": "python", "pygments_lexer": "ipython3"})
-    nbformat.write(notebook, stage / f"{page}.ipynb")
-
-
-def write_toc(stage: Path, toc: dict[str, Any], exercises: list[dict[str, Any]]) -> None:
-    for entries in list(entry_lists(toc)):
-        if EXERCISES in entries:
-            place = entries.index(EXERCISES)
-            entries[place : place + 1] = exercises
+def write_generated(stage: Path, toc: dict[str, Any], chapters: dict[str, NotebookNode]) -> None:
+    """Stage the finished table of contents and the chapters with their outputs."""
     (stage / "_toc.yml").write_text(yaml.safe_dump(toc, sort_keys=False), encoding="utf-8")
+    for page, notebook in chapters.items():
+        notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+        nbformat.write(notebook, stage / f"{page}.ipynb")

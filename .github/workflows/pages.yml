@@ -1,0 +1,54 @@
+# Builds the book in this private repository and pushes the site, and nothing else, to the public
+# repository that _config.yml names. Set-up: docs/publishing.md.
+name: Publish the site
+
+on:
+  workflow_dispatch:
+    inputs:
+      data:
+        description: Crystal tiles to build on
+        type: choice
+        options: [real, simulated]
+        default: real
+
+permissions:
+  contents: read
+
+concurrency: publish
+
+jobs:
+  publish:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - name: Check the token
+        env:
+          SITE_TOKEN: ${{ secrets.SITE_TOKEN }}
+        run: test -n "$SITE_TOKEN" || { echo "::error::Add the SITE_TOKEN secret; see docs/publishing.md"; exit 1; }
+
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+
+      - name: Install
+        run: pip install --no-cache-dir ".[book]"
+
+      # The chapters run here, without the token. The next step reuses their outputs.
+      - name: Build
+        env:
+          DATA: ${{ inputs.data }}
+        run: clip-book build --data "$DATA"
+
+      - name: Publish
+        env:
+          DATA: ${{ inputs.data }}
+          GH_TOKEN: ${{ secrets.SITE_TOKEN }}
+        run: |
+          gh auth setup-git
+          git config --global user.name "$GITHUB_ACTOR"
+          git config --global user.email "$GITHUB_ACTOR@users.noreply.github.com"
+          clip-book publish --data "$DATA"

@@ -1,0 +1,52 @@
+# Needs only make and Python 3.11 or later. Options go in ARGS: make book ARGS="--data real"
+PYTHON ?= python3
+COLAB_PYTHON ?= python3.13
+COLAB_VENV ?= _build/colab-venv
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: book serve exercises test lint test-code test-site colab clean
+
+book: $(INSTALLED)
+	$(BIN)/clip-book build $(ARGS)
+
+serve: book
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory _build/site
+
+exercises: $(INSTALLED)
+	$(BIN)/clip-book exercises
+
+# The book is executed while the other tests run. A waiting torch thread must not hold a core.
+test: export OMP_WAIT_POLICY = PASSIVE
+test: $(INSTALLED)
+	$(MAKE) --no-print-directory --keep-going --jobs 2 test-site lint test-code
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+test-code: $(INSTALLED)
+	$(BIN)/python -m pytest -m "not site" $(ARGS)
+
+# A folder of its own leaves _build/site as it is. Chapters that `make book` ran are not run again.
+test-site: $(INSTALLED)
+	$(BIN)/clip-book build --out _build/test-site
+	CLIP_SITE=_build/test-site $(BIN)/python -m pytest -m site --numprocesses 2 $(ARGS)
+
+colab: $(INSTALLED) $(COLAB_VENV)/.installed
+	COLAB_VENV=$(COLAB_VENV) $(BIN)/python -m pytest --verbose tests/colab/proof.py $(ARGS)
+
+clean:
+	rm -rf _build/site _build/test-site _build/preview _build/colab-venv
+
+$(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11 ...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install $(PIP_ARGS) --requirement requirements.txt
+	touch $@
+
+$(COLAB_VENV)/.installed: tests/colab/requirements.txt
+	test -x $(COLAB_VENV)/bin/pip || $(COLAB_PYTHON) -m venv $(COLAB_VENV)
+	$(COLAB_VENV)/bin/python -m pip install --no-compile --requirement $<
+	touch $@

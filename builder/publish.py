@@ -1,0 +1,47 @@
+"""`clip-book publish`: commits the student site to the public repository's Pages branch."""
+
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from builder.course import GITHUB_REPOSITORY, PAGES_BRANCH, Address, read_yaml
+from builder.errors import BuildError
+
+
+def git(folder: Path, *arguments: str, check: bool = True) -> str:
+    result = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+    if check and result.returncode:
+        raise BuildError(f"git {arguments[0]} failed: {result.stderr.strip()}")
+    return result.stdout
+
+
+def source_repository(sources: Path) -> str:
+    """ORG/REPO of the GitHub repository that `sources` was cloned from, if there is one."""
+    url = git(sources, "config", "remote.origin.url", check=False).strip()
+    match = GITHUB_REPOSITORY.fullmatch(url)
+    return "/".join(match.groups()) if match else ""
+
+
+def publish_site(sources: Path, build: Callable[[Path], None]) -> Address:
+    """Have `build` write the site into a clone of the Pages branch, and push what changed."""
+    address = Address.from_config(read_yaml(sources / "_config.yml"))
+    if not address.repository:
+        raise BuildError("Set repository.url in _config.yml to the public repository for the site.")
+    if address.repository.lower() == source_repository(sources).lower():
+        raise BuildError(
+            f"{address.repository} holds solutions/, so it must stay private, and Colab cannot "
+            "read it. Set repository.url in _config.yml to a second, public repository."
+        )
+    with tempfile.TemporaryDirectory(prefix="clip-book-") as folder:
+        clone = Path(folder)  # a new repository, which shares no history with the sources
+        git(clone, "init", f"--initial-branch={PAGES_BRANCH}")
+        git(clone, "remote", "add", "origin", f"https://github.com/{address.repository}.git")
+        if git(clone, "ls-remote", "--heads", "origin", PAGES_BRANCH):
+            git(clone, "pull", "--depth=1", "origin", PAGES_BRANCH)
+        build(clone)
+        git(clone, "add", "--all", "--force")
+        if git(clone, "status", "--porcelain"):
+            git(clone, "commit", "--message=Publish the course")
+            git(clone, "push", "origin", PAGES_BRANCH)
+    return address

@@ -1,0 +1,96 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from builder import vendor
+from builder.cli import main
+
+ROOT = Path(__file__).parents[2]
+FRONT_MATTER = """\
+---
+jupytext: {text_representation: {extension: .md, format_name: myst}}
+kernelspec: {name: python3, display_name: Python 3, language: python}
+---
+"""
+
+
+class TinyCourse:
+    """A welcome page and one chapter, with the real settings and theme, in the current folder."""
+
+    def __init__(self, folder):
+        self.folder, self.site = folder, folder / "_build/site"
+        shutil.copytree(ROOT / "book/_static", folder / "book/_static")
+        shutil.copy(ROOT / "_config.yml", folder)
+        self.configure(repository={"url": ""})
+        (folder / "book/welcome.md").write_text("# Welcome\n\nRead [on](one.md).\n")
+        self.names = []
+        self.chapter("one", "print(6 * 7)")
+
+    def configure(self, **settings):
+        path = self.folder / "_config.yml"
+        path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings))
+
+    def chapter(self, name, code, text="Some prose."):
+        body = f"# Chapter {name}\n\n{text}\n\n```{{code-cell}} ipython3\n{code}\n```\n"
+        (self.folder / f"book/{name}.md").write_text(FRONT_MATTER + body)
+        self.names = sorted({*self.names, name})
+        chapters = [{"file": f"book/{name}"} for name in self.names]
+        toc = {"format": "jb-book", "root": "book/welcome", "chapters": chapters}
+        (self.folder / "_toc.yml").write_text(yaml.safe_dump(toc))
+
+    def build(self, *options):
+        return main(["build", *map(str, options)])
+
+    def page(self, name):
+        return (self.site / f"book/{name}.html").read_text("utf-8")
+
+
+@pytest.fixture(scope="session")
+def small_libraries():
+    return replace(vendor.fetch(), packages=None)  # as without npm, which spares the copying
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch, small_libraries):
+    monkeypatch.setattr(vendor, "fetch", lambda: small_libraries)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    monkeypatch.setenv("CLIPLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("CLIPLAB_DATA", "simulated")
+    (tmp_path / "course").mkdir()
+    monkeypatch.chdir(tmp_path / "course")
+    return TinyCourse(tmp_path / "course")
+
+
+@pytest.fixture(scope="session")
+def copy_checkout():
+    """Copies what a user would have: the sources as they are now, with no build products."""
+
+    def copy(folder):
+        for name in ("autograder", "book", "builder", "cliplab", "exercises", "solutions"):
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        for name in ("_config.yml", "_toc.yml", "pyproject.toml", ".gitignore"):
+            shutil.copy(ROOT / name, folder)
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def git(tmp_path, monkeypatch):
+    """Runs git with settings of its own."""
+    settings = tmp_path / "gitconfig"
+    settings.write_text("[user]\nname = test\nemail = test@example.invalid\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+
+    def run(*arguments):
+        command = ["git", *map(str, arguments)]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    return run
