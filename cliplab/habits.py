@@ -18,7 +18,7 @@ COLOURS: dict[str, RGB] = {
     "purple": (165, 55, 200),
 }
 COLOURLESS: RGB = (225, 228, 235)
-SIZES = {"small": (0.27, 0.32), "large": (0.42, 0.48)}  # length, as a fraction of the field
+SIZES = {"small": (0.26, 0.31), "large": (0.41, 0.46)}  # length, as a fraction of the field
 COUNTS = {1: "one", 2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
 
 _OVERSAMPLING = 3  # Pillow draws jagged edges, so draw large and shrink
@@ -72,7 +72,7 @@ def draw_scene(scene: Scene, rng: np.random.Generator, pixels: int = 224) -> Ima
     crystals = []
     for cell in rng.permutation(cells**2)[: scene.count]:
         length = rng.uniform(*SIZES[scene.size]) * 2 / cells
-        slack = (1 / cells - length) / 2 + 0.02
+        slack = (0.94 / cells - length) / 2  # leaves a gap between neighbours
         x, y = (np.array(divmod(cell, cells)) + 0.5) / cells + rng.uniform(-slack, slack, 2)
         tint = _rgb(np.array(COLOURS[scene.colour]) + rng.normal(0, 10, 3))
         angle = rng.uniform(0, 2 * np.pi)
