@@ -38,6 +38,8 @@ def temperature_slider(
             f"Give an (N, N) matrix with N names for each side and N at most {MAX_PAIRS}, "
             f"not {similarity.shape} with {count} and {len(text_names)} names."
         )
+    if len(set(image_names)) < count or len(set(text_names)) < count:
+        raise ValueError("The names along each side must differ from one another.")
     cells = [
         {"image": image_names[i], "text": text_names[j], "i": i, "j": j, "s": float(value)}
         for (i, j), value in np.ndenumerate(similarity)
@@ -81,7 +83,11 @@ def temperature_slider(
 
 
 def embedding_map(
-    points: ArrayLike, images: Sequence[Picture], labels: ArrayLike, names: Sequence[str]
+    points: ArrayLike,
+    images: Sequence[Picture],
+    labels: ArrayLike,
+    names: Sequence[str],
+    axis_names: tuple[str, str] = ("dimension 1", "dimension 2"),
 ) -> alt.LayerChart:
     """A scatter plot of (N, 2) points that shows the image under the pointer or at a slider."""
     points, labels = np.asarray(points, dtype=float), np.asarray(labels, dtype=str)
@@ -90,27 +96,32 @@ def embedding_map(
         raise ValueError(f"A map shows 1 to {MAX_MAP_IMAGES} images, but got {count}.")
     if points.shape != (count, 2) or len(labels) != count or len(names) != count:
         raise ValueError(f"Each of the {count} images needs one (x, y) point, label and name.")
+    from_the_left = points[:, 0].argsort().argsort().tolist()  # so that the slider sweeps the map
     rows = [
         {"number": number, "x": x, "y": y, "label": label, "name": name, "url": _data_url(image)}
-        for number, ((x, y), image, label, name) in enumerate(
-            zip(points.round(4).tolist(), images, labels.tolist(), names, strict=True)
+        for number, (x, y), image, label, name in zip(
+            from_the_left, points.round(4).tolist(), images, labels.tolist(), names, strict=True
         )
     ]
     picked = alt.selection_point(
         name="picked",
         fields=["number"],
         value=[{"number": 0}],
-        on="@voronoi_picked:pointerover, @voronoi_picked:pointerdown",
+        on="pointerover, pointerdown",
         nearest=True,
         clear=False,
         toggle=False,
         empty=False,
-        bind=alt.binding_range(min=0, max=count - 1, step=1, name="image number "),
+        bind=alt.binding_range(min=0, max=count - 1, step=1, name="image number from the left "),
     )
     base = alt.Chart()
     placed = base.encode(
-        alt.X("x:Q", title="dimension 1").scale(zero=False, padding=10).axis(grid=False),
-        alt.Y("y:Q", title="dimension 2").scale(zero=False, padding=10).axis(grid=False),
+        alt.X("x:Q", title=axis_names[0])
+        .scale(zero=False, padding=10)
+        .axis(grid=False, tickCount=5),
+        alt.Y("y:Q", title=axis_names[1])
+        .scale(zero=False, padding=10)
+        .axis(grid=False, tickCount=5),
     )
     legend = alt.Legend(orient="bottom", title=None, columns=2, labelFontSize=12)
     dots = placed.mark_point(filled=True, size=50, opacity=0.85, aria=False).encode(
@@ -123,17 +134,14 @@ def embedding_map(
     preview = chosen.mark_image(
         width=PREVIEW_PIXELS, height=PREVIEW_PIXELS, x=PREVIEW_PIXELS / 2, y=above, aria=False
     ).encode(url="url:N")
-    words = {"x": PREVIEW_PIXELS + 8, "align": "left", "limit": alt.ExprRef("width - 108")}
+    left = PREVIEW_PIXELS + 8
+    words: dict[str, Any] = {"x": left, "align": "left", "limit": alt.ExprRef(f"width - {left}")}
     label = chosen.mark_text(y=above - 9, fontSize=14, fontWeight="bold", **words)
     name = chosen.mark_text(y=above + 9, **words)
-    return alt.layer(
-        dots.add_params(picked),
-        ring,
-        preview,
-        label.encode(text="label:N"),
-        name.encode(text="name:N"),
+    captions = [label.encode(text="label:N"), name.encode(text="name:N")]
+    return alt.LayerChart(
         data=alt.InlineData(values=rows),
-    ).properties(
+        layer=[dots.add_params(picked), ring, preview, *captions],
         width="container",
         height=300,
         description="A map of image embeddings that shows the image at the chosen point",
@@ -147,10 +155,14 @@ def prompt_picker(
     labels, classes = np.asarray(labels), list(candidates)
     if set(classes) != set(labels.tolist()):
         raise ValueError(f"Give prompts for exactly these classes: {np.unique(labels).tolist()}.")
+    if any(isinstance(prompts, str) for prompts in candidates.values()):
+        raise ValueError("Give a list of prompts for each class, even if it holds only one.")
     choices = math.prod(len(prompts) for prompts in candidates.values())
     if not 0 < choices <= MAX_PROMPT_CHOICES:
         raise ValueError(f"The menus may offer 1 to {MAX_PROMPT_CHOICES} choices, not {choices}.")
-    scores = [cliplab.embed_texts(candidates[name]) @ np.transpose(image_embeds) for name in classes]
+    scores = [
+        cliplab.embed_texts(candidates[name]) @ np.transpose(image_embeds) for name in classes
+    ]
     rows = []
     for choice in itertools.product(*(range(len(menu)) for menu in scores)):
         winners = np.argmax([menu[pick] for menu, pick in zip(scores, choice, strict=True)], axis=0)
@@ -183,8 +195,7 @@ def prompt_picker(
         .transform_aggregate(right="sum(n)", balanced="mean(share)")
         .transform_calculate(
             headline=f"'accuracy = ' + format(datum.right / {len(labels)}, '.3f')",
-            detail=f"'majority baseline {majority:.3f}, balanced '"
-            " + format(datum.balanced, '.3f')",
+            detail=f"'majority baseline {majority:.3f}, balanced ' + format(datum.balanced, '.3f')",
         )
     )
     description = "The confusion matrix and accuracy of the prompts chosen from the menus"
@@ -215,7 +226,9 @@ def _card(summary: alt.Chart, matrix: alt.LayerChart, description: str) -> alt.V
     return (
         alt.vconcat(header, matrix, spacing=6, description=description)
         .configure_view(stroke=None)
-        .configure_axis(labelAngle=0, labelFontSize=12, labelLimit=70, domain=False, ticks=False)
+        .configure_axis(
+            labelAngle=0, labelFontSize=12, labelLimit=70, labelPadding=5, domain=False, ticks=False
+        )
     )
 
 

@@ -104,12 +104,13 @@ def confusion(
     normalize: bool = False,
 ) -> None:
     """Draw the confusion matrix: true classes in rows, as counts or as fractions of each row."""
-    from sklearn.metrics import confusion_matrix
-
-    classes = np.union1d(np.asarray(true), np.asarray(predicted))
-    matrix = confusion_matrix(
-        true, predicted, labels=classes, normalize="true" if normalize else None
-    )
+    true, predicted = np.asarray(true), np.asarray(predicted)
+    if true.shape != predicted.shape:
+        raise ValueError(f"There are {true.size} true labels but {predicted.size} predictions.")
+    classes = np.union1d(true, predicted)
+    matrix = (classes[:, None] == true).astype(int) @ (predicted[:, None] == classes)
+    if normalize:
+        matrix = matrix / matrix.sum(axis=1, keepdims=True).clip(min=1)
     heatmap(
         matrix,
         classes,
@@ -135,27 +136,30 @@ def similarity_heatmap(
             f"{len(images)} images and {len(texts)} texts need a matrix of that shape, "
             f"not {similarity.shape}."
         )
-    ax = axes_or_new(None, (WIDTH, 1.3 + 0.66 * len(images)))
+    side = np.clip(330 / len(images), 30, 68)  # of a thumbnail, in points
+    ax = axes_or_new(None, (WIDTH, 1.3 + (side + 6) / 72 * len(images)))
     captions = [wrap(text, 0.85 * WIDTH / len(texts)) for text in texts]
     heatmap(similarity, [""] * len(images), captions, ax, axis_names=("text", "image"))
-    ax.tick_params(axis="x", labeltop=True, labelbottom=False, labelsize=8)
+    ax.tick_params(
+        axis="x", labeltop=True, labelbottom=False, labelsize=8 if len(texts) > 5 else 10
+    )
     ax.xaxis.set_label_position("top")
-    ax.yaxis.labelpad = 50  # room for the thumbnails
+    ax.yaxis.labelpad = side + 8  # room for the thumbnails
     ax.figure.suptitle(literal(title))
     for row, image in enumerate(images):
-        picture = OffsetImage(np.asarray(thumbnail(image, 128)), zoom=41 / 128)
+        picture = OffsetImage(np.asarray(thumbnail(image, 160)), zoom=side / 160)
         ax.add_artist(
             AnnotationBbox(
                 picture,
                 (-0.5, row),
-                xybox=(-24, 0),
+                xybox=(-side / 2 - 4, 0),
                 boxcoords="offset points",
                 frameon=False,
                 annotation_clip=False,
             )
         )
         best = similarity[row].argmax()
-        ax.bar(best, 0.94, 0.94, row - 0.47, fill=False, edgecolor=COLORS[1], linewidth=2.5)
+        ax.bar(best, 0.98, 0.98, row - 0.49, fill=False, edgecolor=COLORS[1], linewidth=2.5)
     ax.set(xlim=(-0.5, len(texts) - 0.5), ylim=(len(images) - 0.5, -0.5))
     ax.xaxis.label.set_color(GREY)
     ax.yaxis.label.set_color(GREY)

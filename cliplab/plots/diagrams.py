@@ -58,10 +58,10 @@ def pipeline(steps: Sequence[str], trained: int, title: str) -> None:
 
 
 def unit_circle(
-    images: ArrayLike, texts: ArrayLike, names: Sequence[str], ax: Axes | None, title: str
+    images: ArrayLike, texts: ArrayLike, names: Sequence[str], title: str, ax: Axes | None = None
 ) -> None:
     """Draw pairs of two-dimensional unit vectors, with the images solid and the texts dashed."""
-    ax = axes_or_new(ax, (5, 4))
+    ax = axes_or_new(ax, (4.6, 3.4))
     ax.add_patch(Circle((0, 0), 1, fill=False, color="#CCCCCC"))
     pairs = zip(np.asarray(images), np.asarray(texts), names, COLORS, strict=False)
     for image, text, name, color in pairs:

@@ -87,5 +87,5 @@ def thumbnails(
         style = {"edgecolor": color, "linewidth": 1.5}
         ax.add_artist(AnnotationBbox(picture, tuple(point), pad=0.05, bboxprops=style))
     ax.update_datalim(points)
-    ax.margins(0.1)
+    ax.margins(0.15)
     ax.autoscale_view()

@@ -19,7 +19,7 @@ def use_style() -> None:
         {
             "axes.edgecolor": GREY,
             "axes.labelcolor": INK,
-            "axes.prop_cycle": mpl.cycler(color=COLORS),
+            "axes.prop_cycle": plt.cycler(color=COLORS),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlesize": 11,
