@@ -8,7 +8,6 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sphinx.util.inventory import InventoryFile
 
-from builder.errors import BuildError
 from builder.plain import Converter, Target
 from builder.wheel import WHEEL_NAME, WHEEL_PATH
 from cliplab.practice.cells import SETUP, marked
@@ -72,14 +71,15 @@ def export(notebook: NotebookNode, converter: Converter) -> NotebookNode:
 
 
 def write_notebooks(notebooks: dict[str, NotebookNode], site: Path, site_url: str) -> list[str]:
-    """Fill notebooks/ in a `site` that Sphinx has built. Return why any page cannot be exported."""
+    """Fill notebooks/ in a `site` that Sphinx has built. Return what could not be converted."""
     targets, problems = read_targets(site), []
     for page, notebook in notebooks.items():
-        path = site / "notebooks" / notebook_name(page)
-        try:
-            if path.exists():
-                raise BuildError(f"{page}: another page is already exported as {path.name}.")
-            nbformat.write(export(notebook, Converter(page, site_url, targets)), path)
-        except BuildError as error:
-            problems.append(str(error))
+        path, converter = (
+            site / "notebooks" / notebook_name(page),
+            Converter(page, site_url, targets),
+        )
+        if path.exists():
+            converter.problems.append(f"Another page is exported as {path.name}; rename one.")
+        nbformat.write(export(notebook, converter), path)
+        problems += [f"{page}.md: {problem}" for problem in converter.problems]
     return problems

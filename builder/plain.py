@@ -4,15 +4,13 @@ import html
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
-
-from builder.errors import BuildError
 
 ADMONITIONS = {"admonition", "attention", "caution", "hint", "important", "note", "tip", "warning"}
 VERBATIM = {"fence", "colon_fence", "code_block", "math_block"}
@@ -46,6 +44,7 @@ class Converter:
     page: str  # such as book/zero_shot
     site: str
     targets: Mapping[tuple[str, str], Target]  # by (doc, ref or term; lower-case name)
+    problems: list[str] = field(default_factory=list)  # what could not be converted
 
     def convert(self, text: str) -> str:
         lines = (text + "\n").splitlines(keepends=True)
@@ -74,7 +73,7 @@ class Converter:
             opening = f"<details><summary>{summary}</summary>"
             return [opening, "", *self.convert(body).splitlines(), "", "</details>"]
         if name not in ADMONITIONS:
-            raise BuildError(f"{self.page}: Colab cannot show the directive {{{name}}}.")
+            self.problems.append(f"Colab cannot show the directive {{{name}}}.")
         if name != "admonition":  # the others have a fixed title, and may start their text at once
             title, body = name.capitalize(), f"{title}\n{body}"
         lines = [f"**{self._inline(title)}**", "", *self.convert(body).splitlines()]
@@ -82,13 +81,14 @@ class Converter:
 
     def _inline(self, text: str) -> str:
         if stray := STRAY_FENCE.search(text):
-            raise BuildError(f"{self.page}: a title with `code` needs ::: fences: {stray[0]}")
+            self.problems.append(f"A title with `code` needs ::: fences: {stray[0]}")
         return INLINE.sub(self._replace, text)
 
     def _replace(self, match: re.Match[str]) -> str:
         if role := match["role"]:
             if role not in {"term", "ref", "doc"}:
-                raise BuildError(f"{self.page}: Colab cannot show the role {{{role}}}.")
+                self.problems.append(f"Colab cannot show the role {{{role}}}.")
+                return match[0]
             titled = TITLED_TARGET.fullmatch(match["content"])
             text, name = titled.groups() if titled else ("", match["content"])
             if role == "term":
@@ -98,7 +98,8 @@ class Converter:
         if not match["url"] or urlsplit(match["url"]).scheme:
             return match[0]
         if match["image"]:
-            raise BuildError(f"{self.page}: Colab cannot show the image {match['url']}.")
+            self.problems.append(f"Colab cannot show the image {match['url']}.")
+            return match[0]
         path, _, anchor = match["url"].partition("#")
         if not path and ("ref", anchor.lower()) in self.targets:
             return self._link(match["text"], "ref", anchor)
@@ -111,7 +112,8 @@ class Converter:
     def _link(self, text: str, kind: str, name: str, anchor: str = "") -> str:
         target = self.targets.get((kind, " ".join(name.lower().split())))
         if target is None:
-            raise BuildError(f"{self.page}: the link to {name!r} leads nowhere.")
+            self.problems.append(f"The link to {name} leads nowhere.")
+            return text
         text = text or target.title
         if not self.site:
             return text

@@ -1,12 +1,18 @@
 """Has Jupyter Book turn the staged, already executed pages into HTML."""
 
 import html
+import io
+import os
+import re
+import warnings
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
 import yaml
 from jupyter_book.config import get_default_sphinx_config
 from jupyter_book.sphinx import build_sphinx
+from sphinx.util.console import strip_colors
 
 from builder.errors import BuildError
 
@@ -21,11 +27,9 @@ INDEX = """<!DOCTYPE html>
 """
 
 
-def render(
-    stage: Path, site: Path, config: dict[str, Any], settings: dict[str, Any], *, strict: bool
-) -> None:
-    """Build `site` with `config` (_config.yml) and Sphinx `settings`. If `strict`, warnings fail."""
-    sphinx = config.get("sphinx", {})
+def render(stage: Path, site: Path, config: dict[str, Any], settings: dict[str, Any]) -> list[str]:
+    """Build `site` with `config` (_config.yml) and Sphinx `settings`. Return the warnings."""
+    sphinx = config.get("sphinx") or {}
     extensions = [*get_default_sphinx_config()["extensions"], *sphinx.get("extra_extensions", [])]
     settings = settings | {
         "extensions": [e for e in [*extensions, "builder.header"] if e != "sphinx_thebe"],
@@ -38,20 +42,24 @@ def render(
     staged = {key: value for key, value in config.items() if key != "repository"}
     staged["sphinx"] = sphinx | {"config": sphinx.get("config", {}) | settings}
     (stage / "_config.yml").write_text(yaml.safe_dump(staged), encoding="utf-8")
-    result = build_sphinx(
-        stage,
-        site,
-        noconfig=True,
-        path_config=stage / "_config.yml",
-        confoverrides={"external_toc_path": "_toc.yml", "latex_individualpages": False},
-        quiet=True,
-        warningiserror=strict,
-        keep_going=True,
-    )
+    # Only Sphinx's warnings are about the book; Python's are about the libraries.
+    with redirect_stderr(io.StringIO()) as log, warnings.catch_warnings(action="ignore"):
+        result = build_sphinx(
+            stage,
+            site,
+            noconfig=True,
+            path_config=stage / "_config.yml",
+            confoverrides={"external_toc_path": "_toc.yml", "latex_individualpages": False},
+            quiet=True,
+        )
     if isinstance(result, KeyboardInterrupt):
         raise result
+    # Name the author's file, not the staged notebook and its cell-based line number.
+    report = strip_colors(log.getvalue()).replace(f"{stage}{os.sep}", "")
+    report = re.sub(r"^(\S+)\.ipynb:\d+:", r"\1.md:", report, flags=re.MULTILINE)
     if result:
-        raise BuildError("Sphinx reported the problems above; a warning counts as an error.")
+        raise BuildError(f"Sphinx failed.\n{report}")
+    return report.splitlines()
 
 
 def write_index(site: Path, root: str, title: str) -> None:

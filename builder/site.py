@@ -45,7 +45,9 @@ def build_site(
     libraries = vendor.fetch()  # before the slow part, since it may need the network
     tiles = choose_tiles(data)
     with tempfile.TemporaryDirectory(prefix="clip-book-") as folder:
-        library, staged, site = (Path(folder, name) for name in ("library", "stage", "site"))
+        library, staged, site = (
+            Path(folder, name).resolve() for name in ("library", "stage", "site")
+        )
         chapters = stage.copy_sources(sources, toc, staged)
         wheel.copy_cliplab(library)
         notebooks = chapters | add_exercises(toc, staged, library)
@@ -68,13 +70,14 @@ def build_site(
         }
         stage.write_generated(staged, toc, chapters)
         settings = libraries.sphinx_settings() | {"clip_headers": headers}
-        render.render(staged, site, config, settings, strict=not only)
+        problems = render.render(staged, site, config, settings)
         render.write_index(site, stage.toc_pages(toc)[0], config.get("title", ""))
         libraries.install(site, package)
-        if problems := "\n".join(colab.write_notebooks(notebooks, site, address.site)):
-            if not only:
-                raise BuildError(problems)
-            print(problems, file=sys.stderr)
+        problems += colab.write_notebooks(notebooks, site, address.site)
+        for problem in problems:
+            print(problem, file=sys.stderr)
+        if problems and not only:
+            raise BuildError("Mend the problems above: a warning counts as an error.")
         output.install_site(site, out)
     if tiles == SIMULATED:
         print("Built on SIMULATED tiles. Each page that uses them says so in a banner.")

@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ import yaml
 
 from builder import vendor
 from builder.cli import main
+from cliplab.cache import cache_dir
 
 ROOT = Path(__file__).parents[2]
 FRONT_MATTER = """\
@@ -43,6 +43,11 @@ class TinyCourse:
         toc = {"format": "jb-book", "root": "book/welcome", "chapters": chapters}
         (self.folder / "_toc.yml").write_text(yaml.safe_dump(toc))
 
+    def with_exercises(self):
+        toc = yaml.safe_load((self.folder / "_toc.yml").read_text())
+        toc["chapters"].append({"glob": "book/exercises/*"})
+        (self.folder / "_toc.yml").write_text(yaml.safe_dump(toc))
+
     def build(self, *options):
         return main(["build", *map(str, options)])
 
@@ -51,13 +56,16 @@ class TinyCourse:
 
 
 @pytest.fixture(scope="session")
-def small_libraries():
-    return replace(vendor.fetch(), packages=None)  # as without npm, which spares the copying
+def downloads():
+    """The browser libraries, fetched once into the real cache."""
+    vendor.fetch()
+    return cache_dir("browser").resolve()
 
 
 @pytest.fixture
-def course(tmp_path, monkeypatch, small_libraries):
-    monkeypatch.setattr(vendor, "fetch", lambda: small_libraries)
+def course(tmp_path, monkeypatch, downloads):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/browser").symlink_to(downloads)
     monkeypatch.setattr("sys.path", list(sys.path))
     monkeypatch.setenv("CLIPLAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("CLIPLAB_DATA", "simulated")

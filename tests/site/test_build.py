@@ -63,7 +63,7 @@ def test_every_kind_of_fault_fails_the_build_and_leaves_the_previous_site(course
         ("1 / 0", "", "ZeroDivisionError"),
         ("import warnings; warnings.warn('careful')", "", "wrote a warning"),
         ("import os; os.getcwd()", "", "shows a local path"),
-        ("print(6 * 7)", "A {term}`missing` term.", "a warning counts as an error"),
+        ("print(6 * 7)", "A {term}`missing` term.", "book/one.md: WARNING: term not in glossary"),
         ("print(6 * 7)", "```{epigraph}\nWords.\n```", "Colab cannot show"),
     ]
     for code, text, message in faults:

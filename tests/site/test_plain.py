@@ -2,7 +2,6 @@
 
 import pytest
 
-from builder.errors import BuildError
 from builder.plain import Converter, Target
 
 SITE = "https://lab.example/clip/"
@@ -16,7 +15,10 @@ PROBE = f"({SITE}book/glossary.html#term-linear-probe)"
 
 
 def convert(text, site=SITE):
-    return Converter("book/here", site, TARGETS).convert(text)
+    converter = Converter("book/here", site, TARGETS)
+    plain = converter.convert(text)
+    assert converter.problems == []
+    return plain
 
 
 @pytest.mark.parametrize(
@@ -73,6 +75,7 @@ def test_with_no_site_a_link_becomes_its_text():
         "```{dropdown} Why `x`?\nSo.\n```",
     ],
 )
-def test_what_colab_cannot_show_is_refused(text):
-    with pytest.raises(BuildError, match="book/here"):
-        convert(text)
+def test_what_colab_cannot_show_is_reported(text):
+    converter = Converter("book/here", SITE, TARGETS)
+    converter.convert(text)
+    assert len(converter.problems) == 1

@@ -1,0 +1,122 @@
+"""The site holds no reference code, mistake code or seed, in any of its files."""
+
+import ast
+import html
+import io
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import nbformat
+import pytest
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+import solutions
+from autograder.seed import class_seed, default_seed_file
+from builder.output import files_in
+from builder.wheel import WHEEL_PATH
+
+SHORTEST = 32  # characters; a shorter line, such as `return x`, gives nothing away
+
+
+def squeezed(text):
+    return re.sub(r"\s+", "", text)
+
+
+def statements(source):
+    """Every assignment and return within the functions of `source`, and every lambda."""
+    tree = ast.parse(source)
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    simple = ast.Return | ast.Assign | ast.AugAssign
+    nodes = [node for each in functions for node in ast.walk(each) if isinstance(node, simple)]
+    nodes += [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+    return [squeezed(ast.get_source_segment(source, node)) for node in nodes]
+
+
+@pytest.fixture(scope="module")
+def secrets():
+    folder = Path(solutions.__file__).parent
+    modules = [folder / f"{name}.py" for name in [*solutions.catalogue(), "_wrong"]]
+    lines = {line for path in modules for line in statements(path.read_text("utf-8"))}
+    answers = {squeezed(exercise.solution) for exercise in solutions.catalogue().values()}
+    return {line for line in lines if len(line) >= SHORTEST} | answers
+
+
+def readings(name, content):
+    """What a student could read out of a file: as it is, without markup, decoded or unzipped."""
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for member in archive.namelist():
+                yield from readings(f"{name}/{member}", archive.read(member))
+        return
+    text = content.decode(errors="ignore")
+    forms = [text]
+    if name.endswith(".html"):
+        forms += [html.unescape(text), html.unescape(re.sub(r"<[^>]*>", "", text))]
+    if name.endswith((".ipynb", ".json")):
+        forms += ["".join(strings_in(json.loads(text)))]
+    for form in forms:
+        yield name, squeezed(form.replace("\\n", "").replace('\\"', '"'))
+
+
+def strings_in(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
+
+
+def leaks(folder, secrets):
+    # Other people's libraries, copied as their makers published them, are too large to read.
+    library = re.compile(r"_static/\w+/([\w-]+@[\d.]+/|numpy-|fontawesome/)")
+    return {
+        (name, secret)
+        for file in files_in(folder)
+        if not library.match(file) and not file.endswith((".png", ".jpeg", ".map"))
+        for name, text in readings(file, (folder / file).read_bytes())
+        for secret in secrets
+        if secret in text
+    }
+
+
+def test_the_search_for_leaks_finds_each_planted_answer_in_each_kind_of_file(secrets, tmp_path):
+    for name, exercise in solutions.catalogue().items():
+        answer, folder = exercise.solution, tmp_path / name
+        folder.mkdir()
+        page = highlight(answer, PythonLexer(), HtmlFormatter())
+        (folder / "page.html").write_text(page, "utf-8")
+        (folder / "index.js").write_text(f"load({json.dumps(answer, ensure_ascii=False)})", "utf-8")
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(answer)])
+        nbformat.write(notebook, folder / "notebook.ipynb")
+        with zipfile.ZipFile(folder / "package.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+            wheel.writestr("module.py", answer)
+        found = {file for file, _ in leaks(folder, secrets)}
+        assert found == {"page.html", "index.js", "notebook.ipynb", "package.whl/module.py"}
+
+
+def test_the_site_holds_no_reference_code_or_mistake_code(site, secrets):
+    assert {"searchindex.js", WHEEL_PATH, "notebooks/loss_exercises.ipynb"} <= files_in(site)
+    assert not leaks(site, secrets)
+
+
+def test_the_site_holds_no_sources_and_its_wheel_only_cliplab(site):
+    private = re.compile(r"_sources/|solutions|autograder|seed|\.(md|py|pyc|doctree|pickle)$")
+    assert not [name for name in files_in(site) if private.search(name)]
+    with zipfile.ZipFile(site / WHEEL_PATH) as wheel:
+        names = wheel.namelist()
+    assert {name.partition("/")[0] for name in names} == {"cliplab", "cliplab-1.dist-info"}
+    assert not [name for name in names if name.endswith((".pyc", ".png", ".npy"))]
+
+
+def test_a_class_seed_and_a_key_on_the_machine_do_not_reach_the_site(course, monkeypatch):
+    monkeypatch.setenv("CLIP_GRADE_SEED_FILE", str(course.folder / "seed.json"))
+    monkeypatch.setenv("OPENAI_API_KEY", "the-instructors-key")
+    seed = class_seed(default_seed_file())
+    course.with_exercises()
+    assert course.build("--chat", "openai") == 0
+    assert (course.site / "notebooks/loss_exercises.ipynb").exists()
+    assert not leaks(course.site, {str(seed), f"{seed:x}", "the-instructors-key"})
