@@ -1,0 +1,1 @@
+"""Grade a class: read each submission, run it confined, compare, and report."""

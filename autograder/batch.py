@@ -1,0 +1,141 @@
+"""Grade a whole download in parallel, and write the reports."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from tqdm import tqdm
+
+from autograder.course import SOLUTIONS, Course, course_files
+from autograder.errors import UsageError
+from autograder.gradebook import Gradebook, Mark
+from autograder.grading import Grader, open_sandbox
+from autograder.limits import Limits
+from autograder.pool import run_jobs
+from autograder.reports import ClassReport, write_feedback
+from autograder.results import GRADED, Result, Store
+from autograder.sandbox.choice import require
+from autograder.seed import class_seed
+from autograder.session import Tests, in_pytest_session
+from autograder.submissions import Submission, find_submissions
+from cliplab.progress import progress
+
+GRADER_FAILED = "not graded: the grader failed on this submission; run the command again"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of ``clip-grade run``."""
+
+    path: Path
+    out: Path
+    exercises: list[str]
+    jobs: int
+    with_replay: bool
+    sandbox: str
+    limits: Limits
+    seed_file: Path
+    gradebook: Path | None = None
+    column: str | None = None
+
+    @property
+    def private(self) -> list[Path]:
+        """What student code must not read."""
+        paths = [self.path, self.out, self.seed_file, SOLUTIONS, SOLUTIONS.parent / ".git"]
+        return [path.resolve() for path in [*paths, self.gradebook] if path]
+
+
+class Batch:
+    """One run. Whatever can be wrong with the settings is found before any grading."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        if settings.path.resolve() == settings.out.resolve():
+            raise UsageError("Choose an --out folder other than the folder of submissions.")
+        self.submissions = find_submissions(settings.path, course_files(), settings.private)
+        self._gradebook = settings.gradebook and Gradebook(settings.gradebook, settings.column)
+        require(settings.sandbox, settings.private)
+        seed = class_seed(settings.seed_file)
+        self.course = Course(settings.exercises, seed, settings.limits)
+        if not settings.out.exists():
+            settings.out.mkdir(parents=True, mode=0o700)
+            (settings.out / ".gitignore").write_text("*\n")  # grades do not belong in a repository
+        self._store = Store(settings.out)
+        self._store.claim(seed)
+
+    def run(self) -> tuple[ClassReport, dict[str, list[str]]]:
+        """Grade and report. Return the report, and lists of names that need attention."""
+        settings = self.settings
+        if settings.with_replay:
+            import_module("autograder.replay")  # once, rather than once per worker
+        tqdm.monitor_interval = 0  # forking is safe only without its thread
+        total = len(self.submissions)
+        with closing(run_jobs(self._work, total, settings.jobs)) as jobs:
+            for job, finished in progress(jobs, "Grading", total):
+                if not finished:
+                    self._record(Result(self.submissions[job].name, GRADER_FAILED, failed=True))
+
+        report = ClassReport(self.course.names, self.course.possible, settings.with_replay)
+        for submission in self.submissions:
+            report.add(self.result(submission), submission.late)
+        report.write_grades(settings.out)
+        absent = self._store.others([submission.name for submission in self.submissions])
+        lists = {"Graded here before, but not in this download and so not in grades.csv": absent}
+        if self._gradebook:
+            lists |= self._fill(self._gradebook, report)
+        report.write_overview(settings.out, lists)
+        return report, lists
+
+    def result(self, submission: Submission) -> Result:
+        stored = self._store.load(submission.name)
+        return stored or Result(submission.name, GRADER_FAILED, failed=True)
+
+    def _work(self, jobs: Iterator[int]) -> None:
+        """A worker's life. An error ends it, and the next job gets a new worker and sandbox."""
+        settings = self.settings
+        sandbox = open_sandbox(
+            settings.sandbox, self.course, settings.with_replay, settings.private
+        )
+
+        def grade_all(tests: Tests) -> None:
+            grader = Grader(self.course, tests, sandbox, settings.with_replay)
+            for job in jobs:
+                submission = self.submissions[job]
+                self._record(grader.grade(submission, self._store.load(submission.name)))
+
+        with closing(sandbox), _reported():
+            in_pytest_session(grade_all)
+
+    def _record(self, result: Result) -> None:
+        write_feedback(self.settings.out, result, self.course.names, self.settings.with_replay)
+        self._store.save(result)
+
+    def _fill(self, gradebook: Gradebook, report: ClassReport) -> dict[str, list[str]]:
+        marks = (
+            Mark(
+                row.name,
+                submission.sender,
+                None if row.total is None else row.total / report.possible,
+                "" if row.status == GRADED else row.status,
+            )
+            for submission, row in zip(self.submissions, report.rows, strict=True)
+        )
+        unmatched = gradebook.fill(marks, report.possible, self.settings.out / "upload.csv")
+        return {
+            "In the gradebook, with no submission (left as they were)": unmatched.students,
+            "Submissions that match nobody in the gradebook": unmatched.submissions,
+        }
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, OSError) as error:
+        print(f"clip-grade: {error}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()

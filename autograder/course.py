@@ -1,0 +1,63 @@
+"""The exercises to grade, with their hidden cases. This never enters a student's process."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+import solutions
+from autograder.errors import UsageError
+from autograder.limits import Limits
+from autograder.results import digest
+from cliplab.practice.suite import Suite
+
+SOLUTIONS = Path(solutions.__file__).resolve().parent
+
+
+def select_exercises(names: Iterable[str]) -> dict[str, solutions.Exercise]:
+    """Return the exercises, or whole notebooks of them, in course order; all if none is named."""
+    catalogue, wanted = solutions.catalogue(), set(names)
+    if unknown := wanted - catalogue.keys() - solutions.NOTEBOOKS.keys():
+        raise UsageError(
+            f"There is no exercise called {', '.join(sorted(unknown))}. Choose from "
+            f"{', '.join(catalogue)}; or a whole notebook: {', '.join(solutions.NOTEBOOKS)}."
+        )
+    return {
+        name: exercise
+        for name, exercise in catalogue.items()
+        if not wanted or {name, exercise.notebook} & wanted
+    }
+
+
+def course_files() -> set[str]:
+    """Return the names under which students receive or save their work."""
+    endings = ("exercises.ipynb", "exercises.py", "answers.py")
+    return {f"{group}_{ending}" for group in [*solutions.NOTEBOOKS, "clip"] for ending in endings}
+
+
+class Course:
+    """One run's exercises, seed and limits."""
+
+    def __init__(self, names: Iterable[str], seed: int, limits: Limits) -> None:
+        self.exercises = select_exercises(names)
+        self.names = list(self.exercises)
+        self.all_names = list(solutions.catalogue())
+        self.possible = sum(exercise.points for exercise in self.exercises.values())
+        self.limits = limits
+        self.suites: dict[str, Suite] = {
+            name: exercise.suite(seed) for name, exercise in self.exercises.items()
+        }
+        self.calls = {
+            name: [call.to_bytes().decode() for call in suite.calls]
+            for name, suite in self.suites.items()
+        }
+        code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
+        self._setting = digest(seed, asdict(limits), code)
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Per exercise, a fingerprint of all that sets a mark, apart from the student's code."""
+        return {
+            name: digest(self._setting, exercise.fingerprint)
+            for name, exercise in self.exercises.items()
+        }

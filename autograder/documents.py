@@ -1,0 +1,172 @@
+"""Turn a student's files into cells of code, by what they contain rather than by their names."""
+
+import io
+import json
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from charset_normalizer import from_bytes
+
+from autograder.errors import Unreadable
+from autograder.limits import MEGABYTE
+from autograder.uploads import Upload, zip_uploads
+
+MAX_CODE_BYTES = 2 * MEGABYTE
+MAX_SUBMISSION_BYTES = 300 * MEGABYTE
+MAX_FILES = 2000
+MAX_DOCUMENTS = 50
+MAX_CELLS = 2000
+CELL_MARK = re.compile(r"^(?=# ?%%(?!\w))", re.MULTILINE)
+ANSWER_MARK = re.compile(r"# ?%% answer: (\w+)")
+TEXT_SUFFIXES = ("", ".py", ".txt", ".ipynb")
+SIGNATURES = {
+    rb"%PDF": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
+    rb"(\xef\xbb\xbf)?\s*<(?i:!doctype|html)": "a web page",
+    rb"\{\\rtf|\xd0\xcf\x11\xe0": "a word-processor file",
+    rb"Rar!|7z\xbc\xaf|\x1f\x8b": "an archive other than a zip",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A code cell. ``answers`` names the exercise that the book's own editor saved it for."""
+
+    source: str
+    tags: tuple[str, ...] = ()
+    answers: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A notebook or script. One that was resubmitted counts only for what the newer one lacks."""
+
+    name: str
+    cells: list[Cell]
+    resubmitted: bool = False
+
+    def mentions(self, name: str) -> bool:
+        return any(name in cell.source for cell in self.cells)
+
+
+@dataclass
+class Work:
+    """What could be read of a submission, and what is wrong with the rest."""
+
+    documents: list[Document] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+class NotCode(Unreadable):
+    """Another kind of file, which matters only when there is no code beside it."""
+
+
+def read_work(uploads: list[Upload]) -> Work:
+    """Read one student's files. Never raises: whatever is wrong is named in the result."""
+    work = Work()
+    _read_all(uploads, work, inside_zips=0, budget=[MAX_SUBMISSION_BYTES])
+    return work
+
+
+def _read_all(uploads: list[Upload], work: Work, inside_zips: int, budget: list[int]) -> None:
+    if len(uploads) > MAX_FILES:
+        work.problems.append(f"too large (the limit is {MAX_FILES:,} files)")
+        return
+    # Code comes first, so that data files cannot use up the size limit before it is read.
+    for upload in sorted(uploads, key=lambda up: not up.parts[-1].endswith((".ipynb", ".py"))):
+        name = (upload.parts[-1] or "".join(upload.parts[-2:]))[-200:]
+        try:
+            if upload.open and upload.size > budget[0]:
+                limit = MAX_SUBMISSION_BYTES // MEGABYTE
+                raise Unreadable(f"too large (the limit is {limit} MB for a submission)")
+            data = upload.read()
+            budget[0] -= max(len(data), MAX_SUBMISSION_BYTES // MAX_FILES // 2)
+            if data.startswith(b"PK") and data[2:4] in (b"\x03\x04", b"\x05\x06"):
+                members = _unzip(data, inside_zips)
+                members = [replace(each, resubmitted=upload.resubmitted) for each in members]
+                _read_all(members, work, inside_zips + 1, budget)
+            elif len(work.documents) < MAX_DOCUMENTS:
+                document = parse_document(name, data)
+                work.documents.append(replace(document, resubmitted=upload.resubmitted))
+            else:
+                raise Unreadable(f"too many notebooks and scripts (the limit is {MAX_DOCUMENTS})")
+        except Unreadable as problem:
+            harmless = isinstance(problem, NotCode) or not upload.parts[-1]
+            (work.ignored if harmless else work.problems).append(f"{problem}: {name}")
+
+
+def _unzip(data: bytes, depth: int) -> list[Upload]:
+    if depth == 2:
+        raise Unreadable("zips nested too deeply")
+    uploads = zip_uploads(io.BytesIO(data))
+    if any(upload.parts[0] in ("[Content_Types].xml", "mimetype") for upload in uploads):
+        raise NotCode("an office document, not a notebook or script")
+    if not uploads:
+        raise Unreadable("empty zip")
+    return uploads
+
+
+def parse_document(name: str, data: bytes) -> Document:
+    """Return the code in a notebook or script, or raise ``Unreadable`` with the cause."""
+    suffix = PurePosixPath(name).suffix.lower()
+    complaint = Unreadable if suffix in (".ipynb", ".py", ".zip") else NotCode
+    for signature, kind in SIGNATURES.items():
+        if re.match(signature, data):
+            raise complaint(f"{kind}, not a notebook or script")
+    text = _decode(data)
+    if text is not None and not text.strip():
+        raise (NotCode if name == "__init__.py" else complaint)("empty file")
+    if text is None:
+        raise complaint("damaged zip" if suffix == ".zip" else "not a notebook or script")
+    if re.match(r'\s*\{\s*("|\}|$)', text):
+        cells = _notebook_cells(text, Unreadable if '"cells"' in text[:10_000] else complaint)
+    elif suffix == ".py" or (suffix in TEXT_SUFFIXES and re.search(r"^def \w+\(", text, re.M)):
+        cells = _script_cells(text)
+    else:
+        raise complaint("not a notebook or script")
+    if len(cells) > MAX_CELLS or sum(len(cell.source) for cell in cells) > MAX_CODE_BYTES:
+        limit = f"{MAX_CELLS:,} cells and {MAX_CODE_BYTES // MEGABYTE} MB of code"
+        raise Unreadable(f"too large (the limit is {limit})")
+    return Document(name, cells)
+
+
+def _decode(data: bytes) -> str | None:
+    decoded = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    return None if decoded is None or "\0" in str(decoded) else str(decoded)
+
+
+def _notebook_cells(text: str, complaint: type[Unreadable]) -> list[Cell]:
+    """Read only what grading needs: nbformat would refuse notebooks that Jupyter and Colab open."""
+    try:
+        notebook = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise complaint("truncated or damaged notebook") from None
+    if not isinstance(notebook.get("cells"), list):
+        raise complaint("not a notebook of version 4 (it has no list of cells)")
+    cells = []
+    for cell in notebook["cells"]:
+        if isinstance(cell, dict) and cell.get("cell_type", "code") == "code":
+            metadata = cell.get("metadata")
+            tags = metadata.get("tags") if isinstance(metadata, dict) else None
+            source = _unix_lines("".join(_strings(cell.get("source"))))
+            cells.append(Cell(source, tuple(_strings(tags))))
+    return cells
+
+
+def _script_cells(text: str) -> list[Cell]:
+    cells = []
+    for source in filter(str.strip, CELL_MARK.split(_unix_lines(text))):
+        mark = ANSWER_MARK.match(source)
+        cells.append(Cell(source, answers=mark[1] if mark else ""))
+    return cells
+
+
+def _strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
+def _unix_lines(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", text).lstrip("\ufeff").encode(errors="replace").decode()

@@ -1,0 +1,136 @@
+"""Fill in the instructor's own Canvas gradebook or Moodle worksheet."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.errors import UsageError
+from autograder.lms import Sender
+from cliplab.tables import TableError, read_table, write_csv
+
+CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
+PARTICIPANT = re.compile(r"\D*(\d+)")
+DECIMAL = re.compile(r"\d+([.,]\d+)?")
+MOODLE_LEAST_COLUMNS = 5
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A submission's share of the possible points, or None when it could not be determined."""
+
+    submission: str
+    sender: Sender | None
+    share: float | None
+    comment: str
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """Students in the gradebook with no submission, and submissions with no row in it."""
+
+    students: list[str]
+    submissions: list[str]
+
+
+class Gradebook:
+    """An exported gradebook. It is checked on opening, so that a mistake shows before grading."""
+
+    def __init__(self, path: Path, column: str | None = None) -> None:
+        self.path = path
+        try:
+            self.table = read_table(path, _is_header)
+        except TableError as error:
+            raise UsageError(f"{error} Expected a Canvas gradebook or Moodle worksheet.") from None
+        self.header = [name.casefold() for name in self.table.header]
+        self.site = "Canvas" if {"student", "id"} <= set(self.header) else "Moodle"
+        self.id_column, self.name_column = 0, 1
+        if self.site == "Canvas":
+            self.id_column, self.name_column = self.header.index("id"), self.header.index("student")
+        self.students = [row for row in self.table.rows if self._id(row)]
+        if not self.students:
+            raise UsageError(f"{path.name} lists no students with a Canvas or Moodle identifier.")
+        choose = self._canvas_column if self.site == "Canvas" else self._moodle_column
+        self.column = self._named_column(column) if column else choose()
+        self.maximum = self._maximum()
+
+    def fill(self, marks: Iterable[Mark], possible: float, target: Path) -> Unmatched:
+        """Write a copy with the marks, scaled to the assignment's own maximum if it states one."""
+        listed = {self._id(row) for row in self.students}
+        by_id, strangers = {}, []
+        for mark in marks:
+            if mark.sender and mark.sender.site == self.site and mark.sender.id in listed:
+                by_id[mark.sender.id] = mark
+            else:
+                strangers.append(mark.submission)
+        maximum = float(self.maximum.replace(",", ".")) if self.maximum else possible
+        for row in self.students:
+            found = by_id.get(self._id(row))
+            if found and found.share is not None:
+                points = f"{found.share * maximum:.2f}"
+                row[self.column] = points.replace(".", ",") if "," in self.maximum else points
+                if "feedback comments" in self.header:
+                    comment = self.header.index("feedback comments")
+                    row[comment] = row[comment] or found.comment
+        # Moodle reads commas unless told otherwise, whatever a spreadsheet saved in between.
+        delimiter = self.table.delimiter if self.site == "Canvas" else ","
+        write_csv(target, self.table.header, self.table.rows, delimiter)
+        absent = [row for row in self.students if self._id(row) not in by_id]
+        return Unmatched(
+            [f"{row[self.name_column]} ({self._id(row)})" for row in absent], strangers
+        )
+
+    def _id(self, row: list[str]) -> str:
+        found = PARTICIPANT.fullmatch(row[self.id_column])
+        return found[1] if found else ""
+
+    def _named_column(self, wanted: str) -> int:
+        name = wanted.strip().casefold()
+        matches = [
+            index
+            for index, title in enumerate(self.header)
+            if name in (title, CANVAS_ASSIGNMENT.sub(r"\1", title))
+        ]
+        if len(matches) != 1 or matches[0] in (self.id_column, self.name_column):
+            raise self._choose_a_column(f"has no single grade column called {wanted!r}")
+        return matches[0]
+
+    def _canvas_column(self) -> int:
+        columns = [i for i, title in enumerate(self.header) if CANVAS_ASSIGNMENT.fullmatch(title)]
+        if len(columns) != 1 or any(row[columns[0]] for row in self.students):
+            raise self._choose_a_column("does not have exactly one assignment, still ungraded")
+        return columns[0]
+
+    def _moodle_column(self) -> int:
+        """In any language, the grade comes just before a maximum that is the same for everyone."""
+        if "grade" in self.header:
+            return self.header.index("grade")
+        maxima = [
+            index
+            for index in range(3, len(self.header))
+            if len({row[index] for row in self.students}) == 1
+            and DECIMAL.fullmatch(self.students[0][index])
+        ]
+        if len(maxima) != 1:
+            raise self._choose_a_column("has no column that is clearly the grade")
+        return maxima[0] - 1
+
+    def _maximum(self) -> str:
+        if self.site == "Canvas":
+            rows = [row for row in self.table.rows if not self._id(row)]
+            stated = [row[self.column] for row in rows if DECIMAL.fullmatch(row[self.column])]
+            return stated[0] if stated and float(stated[0].replace(",", ".")) else ""
+        beside = self.students[0][self.column + 1 :][:1]
+        if self.header[self.column + 1 :][:1] == ["scale"]:
+            raise UsageError(f"{self.path.name} grades on a scale. Set the assignment to points.")
+        return beside[0] if beside and DECIMAL.fullmatch(beside[0]) else ""
+
+    def _choose_a_column(self, trouble: str) -> UsageError:
+        titles = "\n  ".join(self.table.header)
+        return UsageError(f"{self.path.name} {trouble}. Name one with --column:\n  {titles}")
+
+
+def _is_header(row: list[str]) -> bool:
+    names = {cell.casefold() for cell in row}
+    known = {"student", "id"} <= names or {"identifier", "grade"} <= names
+    return known or sum(map(bool, row)) >= MOODLE_LEAST_COLUMNS

@@ -1,0 +1,114 @@
+"""Grade one submission, reusing whatever an earlier run found that still holds."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+from pathlib import Path
+
+from autograder import student
+from autograder.cases import run_cases
+from autograder.course import Course
+from autograder.documents import Document, Work, read_work
+from autograder.results import GRADED, Replay, Result, Score, digest
+from autograder.sandbox.host import Sandbox
+from autograder.session import Tests
+from autograder.student import StudentCode, Workspace
+from autograder.submissions import Submission
+from cliplab.practice.judging import unanswered
+
+MAX_LISTED = 5
+
+
+def open_sandbox(mode: str, course: Course, with_replay: bool, private: Iterable[Path]) -> Sandbox:
+    """Start the fork server, warm for the stages that will run."""
+    guests = [student.GUEST, *(["autograder.guest.kernel"] if with_replay else [])]
+    return Sandbox(mode, course.limits, guests, private)
+
+
+class Grader:
+    """Both stages, in one worker's pytest session and sandbox."""
+
+    def __init__(self, course: Course, tests: Tests, sandbox: Sandbox, with_replay: bool) -> None:
+        self._course = course
+        self._tests = tests
+        self._sandbox = sandbox
+        self._with_replay = with_replay
+
+    def grade(self, submission: Submission, earlier: Result | None = None) -> Result:
+        work = read_work(submission.uploads)
+        content = digest([astuple(document) for document in work.documents])
+        keys = {name: digest(content, key) for name, key in self._course.keys.items()}
+        result = Result(submission.name, "", content=content)
+        if earlier and earlier.content == content:
+            result.scores, result.replay = earlier.scores, earlier.replay
+            result.notes = earlier.notes
+        workspace = Workspace(self._sandbox, work.documents)
+
+        self._run_cases(workspace, work.documents, result, keys)
+        if self._with_replay and _key(result.replay) != (key := digest(keys)):
+            result.replay = self._replay(workspace, work.documents, result, key)
+        answered = any(
+            each.mentions(name) for each in work.documents for name in self._course.all_names
+        )
+        result.status = _status(work, answered)
+        return result
+
+    def _run_cases(
+        self, workspace: Workspace, documents: list[Document], result: Result, keys: dict[str, str]
+    ) -> None:
+        """Score each exercise whose stored key is not the one in ``keys``."""
+        stale = [name for name, key in keys.items() if _key(result.scores.get(name)) != key]
+        for name in stale:
+            result.scores[name] = Score(keys[name], "", unanswered(self._course.suites[name]))
+        known = {name: result.scores[name].verdict for name in keys if name not in stale}
+        if stale:
+            result.notes = []
+        for document in sorted(documents, key=lambda document: document.resubmitted):
+            scores = {name: result.scores[name] for name in stale if document.mentions(name)}
+            open_to = [name for name, score in scores.items() if _may_improve(score, document)]
+            if not open_to:
+                continue
+            with StudentCode(workspace, document, self._course.all_names) as code:
+                verdicts = run_cases(self._tests, self._course, code, open_to, known)
+            result.notes += [f"{document.name}: {note}" for note in code.notes[:MAX_LISTED]]
+            for name, verdict in verdicts.items():
+                if not scores[name].file or verdict.score > scores[name].verdict.score:
+                    result.scores[name] = Score(keys[name], document.name, verdict)
+
+    def _replay(
+        self, workspace: Workspace, documents: list[Document], result: Result, key: str
+    ) -> Replay:
+        from autograder.replay import replay  # nbval is slow to import, and --cases-only skips it
+
+        replayed, findings = False, []
+        for document in documents:
+            exercises = [
+                exercise
+                for name, exercise in self._course.exercises.items()
+                if result.scores[name].file == document.name and document.mentions(name)
+            ]
+            is_assigned = any(map(document.mentions, self._course.names))
+            if exercises or (is_assigned and not document.resubmitted):
+                replayed = True
+                findings += replay(self._tests, workspace, document, exercises)
+        return Replay(
+            key, "not clean" if findings else "clean" if replayed else "not run", findings
+        )
+
+
+def _key(stored: Score | Replay | None) -> str:
+    return stored.key if stored else ""
+
+
+def _may_improve(score: Score, document: Document) -> bool:
+    """The best of several files counts, but a resubmitted one only fills gaps."""
+    return not score.file if document.resubmitted else not score.verdict.passed
+
+
+def _status(work: Work, answered: bool) -> str:
+    causes = work.problems if answered else [*work.problems, *work.ignored]
+    listed = "; ".join(causes[:MAX_LISTED]) + ("; and more" if len(causes) > MAX_LISTED else "")
+    if answered:
+        return f"partly graded; {listed}" if causes else GRADED
+    if work.documents:
+        return "; ".join(filter(None, ["no exercise's function found", listed]))
+    return listed or "no files"

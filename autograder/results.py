@@ -1,0 +1,105 @@
+"""The outcome of grading one submission, and where it is kept between runs."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from autograder.errors import UsageError
+from cliplab.files import write_atomic
+from cliplab.practice.result import Result as Verdict
+
+FORMAT = 1
+GRADED = "graded"
+
+
+@dataclass
+class Score:
+    """One exercise: the judge's verdict, the file it is about, and a fingerprint of both sides."""
+
+    key: str
+    file: str
+    verdict: Verdict
+
+
+@dataclass
+class Replay:
+    """What nbval found when it ran the notebooks from top to bottom."""
+
+    key: str
+    verdict: str
+    findings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Result:
+    """One submission. ``failed`` means that the grader, not the student, is at fault."""
+
+    name: str
+    status: str
+    notes: list[str] = field(default_factory=list)
+    scores: dict[str, Score] = field(default_factory=dict)
+    replay: Replay | None = None
+    failed: bool = False
+    content: str = ""  # a fingerprint of the code that was graded
+
+    def verdicts(self, exercises: Iterable[str]) -> dict[str, Verdict]:
+        return {} if self.failed else {name: self.scores[name].verdict for name in exercises}
+
+
+def digest(*parts: Any) -> str:
+    """Return a fingerprint of plain data, to tell whether it has changed."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def file_stem(name: str) -> str:
+    """Return a file name that is safe on any system and differs for different submissions."""
+    safe = re.sub(r"[^\w .,()-]|^[. -]", "_", name).encode()[:150].decode(errors="ignore")
+    return safe if safe == name else f"{safe}~{digest(name)[:8]}"
+
+
+class Store:
+    """One JSON file per submission in the output folder, so that an interrupted run resumes."""
+
+    def __init__(self, out: Path) -> None:
+        self.folder = out / ".state"
+
+    def claim(self, seed: int) -> None:
+        """Prepare the folder, unless its marks came from another seed."""
+        marker, fingerprint = self.folder / "seed-fingerprint", digest("seed", seed)
+        if marker.exists() and marker.read_text() != fingerprint:
+            raise UsageError(
+                f"{self.folder.parent} was graded with another class seed, so marks could change. "
+                "Give that seed with --seed-file, or choose a new --out folder."
+            )
+        write_atomic(marker, fingerprint)
+
+    def save(self, result: Result) -> None:
+        write_atomic(self._path(result.name), json.dumps({"format": FORMAT, **asdict(result)}))
+
+    def load(self, name: str) -> Result | None:
+        """Return the stored result. A missing or damaged one is simply graded again."""
+        try:
+            stored = json.loads(self._path(name).read_bytes())
+            if stored.pop("format") != FORMAT:
+                return None
+            result = Result(**stored)
+            result.scores = {
+                name: Score(score["key"], score["file"], Verdict.from_plain(score["verdict"]))
+                for name, score in stored["scores"].items()
+            }
+            result.replay = stored["replay"] and Replay(**stored["replay"])
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return None
+        return result
+
+    def others(self, names: list[str]) -> list[str]:
+        """Return the submissions that an earlier run graded here and that are not in ``names``."""
+        present = set(map(file_stem, names))
+        return sorted(path.stem for path in self.folder.glob("*.json") if path.stem not in present)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{file_stem(name)}.json"

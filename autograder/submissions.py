@@ -1,0 +1,152 @@
+"""Decide which of the downloaded files belong to which student."""
+
+import io
+import os
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from autograder.errors import Unreadable, UsageError
+from autograder.lms import Sender, original_name, sender_of
+from autograder.uploads import Upload, file_upload, folder_uploads, zip_uploads
+
+
+@dataclass(slots=True)
+class Submission:
+    """One row of the gradebook."""
+
+    name: str
+    uploads: list[Upload]
+    sender: Sender | None = None
+    late: bool = False
+
+
+def find_submissions(
+    path: Path, course_files: Collection[str] = (), leave_out: Collection[Path] = ()
+) -> list[Submission]:
+    """Return the submissions in a file, folder or zip, sorted by their distinct names.
+
+    Each top-level file or folder is one student, unless Canvas or Moodle names say otherwise.
+    Files that all have the names of ``course_files`` are one student's.
+    """
+    if not path.exists():
+        raise UsageError(f"{path} does not exist.")
+    path = path.resolve()
+    if path.is_dir():
+        uploads = list(folder_uploads(path, leave_out))
+    elif path.suffix.lower() == ".zip" and not sender_of(path.name):
+        try:
+            uploads = _unwrapped(zip_uploads(io.BufferedReader(_SharedFile(path))), course_files)
+        except Unreadable as problem:
+            uploads = [Upload((path.name,), problem=str(problem))]
+    else:
+        return _group([file_upload(path, (path.name,))])
+    if not uploads:
+        raise UsageError(f"There are no submissions in {path}.")
+    if _are_course_files([upload.parts for upload in uploads], course_files):
+        return [Submission(_printable(path.stem), uploads)]
+    return _group(uploads)
+
+
+class _SharedFile(io.RawIOBase):
+    """A file that keeps its own position, so that forked workers can read one zip at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("rb", buffering=0)
+        self._size = path.stat().st_size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = os.pread(self._file.fileno(), len(buffer), self._position)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+
+def _are_course_files(paths: list[tuple[str, ...]], course_files: Collection[str]) -> bool:
+    return all(len(parts) == 1 and original_name(parts[0]) in course_files for parts in paths)
+
+
+def _unwrapped(uploads: list[Upload], course_files: Collection[str]) -> list[Upload]:
+    """Drop the outer folder that zipping a folder of submissions adds."""
+    while len({upload.parts[0] for upload in uploads}) == 1:
+        inner = [upload.parts[1:] for upload in uploads]
+        is_student = sender_of(uploads[0].parts[0]) or _are_course_files(inner, course_files)
+        if is_student or not all(parts and parts[0] for parts in inner):
+            break
+        uploads = [replace(upload, parts=upload.parts[1:]) for upload in uploads]
+    return uploads
+
+
+def _group(uploads: list[Upload]) -> list[Submission]:
+    senders = [_sender(upload) for upload in uploads]
+    # Canvas numbers each file differently, so lab_2027_10_ana and lab_2027_10_bo are not its names.
+    attachments = Counter((sender.id, sender.attachment) for sender in senders if sender)
+    by_sender: dict[tuple[str, str], list[tuple[Sender, Upload]]] = defaultdict(list)
+    by_name: dict[str, list[Upload]] = defaultdict(list)
+    for sender, upload in zip(senders, uploads, strict=True):
+        if sender and (not sender.attachment or attachments[sender.id, sender.attachment] == 1):
+            by_sender[sender.site, sender.id].append((sender, upload))
+        else:
+            by_name[upload.parts[0]].append(upload)
+
+    found = [_newest_first(files) for files in by_sender.values()]
+    stems = Counter(PurePosixPath(name).stem for name in by_name)
+    for name, files in by_name.items():
+        stem = PurePosixPath(name).stem
+        plain_file = len(files[0].parts) == 1 and "/" not in name
+        found.append(Submission(stem if plain_file and stems[stem] == 1 else name, files))
+
+    taken: Counter[str] = Counter()
+    for submission in found:
+        name = submission.name = _printable(submission.name)
+        while taken[submission.name.casefold()]:  # some disks take Ana and ana for one file
+            taken[name.casefold()] += 1
+            submission.name = f"{name} ({taken[name.casefold()]})"
+        taken[submission.name.casefold()] += 1
+    return sorted(found, key=lambda submission: (submission.name.casefold(), submission.name))
+
+
+def _sender(upload: Upload) -> Sender | None:
+    """Canvas names files; Moodle names files or folders. A student's own folder hides neither."""
+    for depth, part in enumerate(upload.parts):
+        sender = sender_of(part)
+        is_class_file = depth == len(upload.parts) - 1 == 0
+        if sender and (is_class_file or (sender.site == "Moodle" and depth <= 1)):
+            return sender
+    return None
+
+
+def _newest_first(files: list[tuple[Sender, Upload]]) -> Submission:
+    """Gather one sender's files, marking those that a later upload of the same name follows."""
+    files = sorted(files, key=lambda file: -file[0].attachment)
+    submission = Submission(files[0][0].label, [], files[0][0])
+    newest: dict[str, int] = {}
+    for sender, upload in files:
+        latest = newest.setdefault(original_name(sender.file), sender.attachment)
+        parts = (sender.file,) if len(upload.parts) == 1 and sender.file else upload.parts
+        resubmitted = sender.attachment < latest
+        submission.uploads.append(replace(upload, parts=parts, resubmitted=resubmitted))
+        submission.late |= sender.late
+    return submission
+
+
+def _printable(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
+    return "".join(char if char.isprintable() else "\ufffd" for char in name)
