@@ -1,0 +1,105 @@
+"""Replies saved as they arrive, one JSON line each, so that nothing is paid for twice."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from cliplab.cache import cache_dir
+from cliplab.chat.asking import Reply
+from cliplab.chat.errors import SetupError
+
+VERSION = 1
+
+
+def answer_key(image_file: bytes, model: str, question: str) -> str:
+    """What an answer depends on. The file's name is not part of it, so files may move."""
+    image = hashlib.sha256(image_file).hexdigest()
+    return hashlib.sha256(json.dumps([image, model, question]).encode()).hexdigest()
+
+
+class SavedAnswers:
+    """The replies in an open file, by key. Threads may add to it at the same time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.replies: dict[str, Reply] = {}
+        self._limits: dict[str, int] = {}
+        self._file = file
+        self._lock = threading.Lock()
+        file.seek(0)
+        line = b"\n"
+        for line in file:
+            self._read(line)
+        self._separator = b"" if line.endswith(b"\n") else b"\n"
+
+    def add(self, key: str, name: str, reply: Reply, max_tokens: int) -> None:
+        fields = {field: value for field, value in asdict(reply).items() if field != "parsed"}
+        record = {
+            "version": VERSION,
+            "key": key,
+            "file": name,
+            "max_tokens": max_tokens,
+            "reply": fields,
+        }
+        with self._lock:
+            self._file.write(self._separator + json.dumps(record).encode() + b"\n")
+            self._file.flush()
+            os.fsync(self._file.fileno())
+            self._separator = b""
+            self.replies[key] = reply
+            self._limits[key] = max_tokens
+
+    def settles(self, key: str, max_tokens: int) -> bool:
+        """Whether asking again would buy nothing new, as it might for a reply that was cut off."""
+        return key in self.replies and not (
+            self.replies[key].cut_off and max_tokens > self._limits[key]
+        )
+
+    def _read(self, line: bytes) -> None:
+        if not line.strip() or (line.startswith(b"{") and not line.rstrip().endswith(b"}}")):
+            return  # a kill can leave half a line
+        try:
+            record = json.loads(line)
+            if record["version"] > VERSION:
+                raise SetupError(
+                    f"{self._file.name} was written by a newer cliplab. Update cliplab to read it."
+                )
+            self.replies[record["key"]] = Reply(**record["reply"])
+            self._limits[record["key"]] = record["max_tokens"]
+        except (ValueError, LookupError, TypeError):
+            if line.startswith(b'{"version"'):
+                return  # a damaged answer is asked for again
+            raise SetupError(
+                f"{self._file.name} has a line that is not a saved answer: {line[:40]!r}. "
+                "Remove the line, or give another file as answers=."
+            ) from None
+
+
+@contextmanager
+def open_answers(path: Path) -> Iterator[SavedAnswers]:
+    """Open or create the file, for this run alone: two runs at once would both pay."""
+    # The lock is in the cache: figures are often on a network drive, which may not support locks.
+    locks = cache_dir("locks")
+    locks.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(locks / hashlib.sha256(os.fsencode(path.resolve())).hexdigest(), timeout=0)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock)
+            file = stack.enter_context(path.open("a+b"))
+        except Timeout:
+            raise SetupError(
+                f"Another run is using {path}. Wait until it ends, or stop it."
+            ) from None
+        except OSError as error:
+            raise SetupError(
+                f"Answers cannot be saved in {path} ({error.strerror}). "
+                "Give a file that you can write as answers=."
+            ) from None
+        yield SavedAnswers(file)

@@ -1,0 +1,309 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import cliplab
+from cliplab import chat
+from cliplab.chat import mining
+from cliplab.chat.answers import open_answers
+
+FIXTURES = Path(__file__).parent / "fixtures"
+KINDS = {"crystal": "first prompt", "no crystal": "second prompt"}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty folder, and a stand-in for CLIP that is sure of an image only if it is blue."""
+
+    def embed_images(paths):
+        blues = [cliplab.open_image(path).getpixel((0, 0))[2] for path in paths]
+        return np.array([[blue / 255, 0] for blue in blues])
+
+    monkeypatch.setattr(mining, "embed_images", embed_images)
+    monkeypatch.setattr(mining, "embed_texts", lambda texts: np.eye(2))
+    monkeypatch.setenv("CLIPLAB_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "figures").mkdir()
+    return tmp_path / "figures"
+
+
+def fill(folder, count):
+    """Images that carry their number in their colour."""
+    for number in range(count):
+        Image.new("RGB", (4, 4), (*divmod(number, 256), 0)).save(folder / f"{number:04d}.png")
+
+
+def number_of(request):
+    high, low, _ = request.image.getpixel((0, 0))
+    return 256 * high + low
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_only_uncertain_figures_are_sent(service, folder):
+    fill(folder, 1)
+    (folder / "paper").mkdir()
+    Image.new("RGB", (4, 4), "blue").save(folder / "paper" / "sûr.PNG")
+    service.always(service.reply("No crystals."))
+
+    assert chat.mine_figures(folder, KINDS, threshold=0).calls == 0
+    table = chat.mine_figures(folder, KINDS)
+    assert [(row.file, row.clip_kind, row.kind, row.decided_by) for row in table.rows] == [
+        ("0000.png", "crystal", "no crystal", "mock-model-1"),
+        ("paper/sûr.PNG", "crystal", "crystal", "CLIP"),
+    ]
+    assert table.calls == len(service.requests) == 1
+    assert chat.mine_figures(folder, KINDS, threshold=1).calls == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("**Crystal**", "crystal"),
+        ("no_crystal", "no crystal"),
+        ("An empty well", "no crystal"),
+        ("crystal or no crystal", ""),
+        ("polycrystalline", ""),
+    ],
+)
+def test_reading_a_kind_from_a_reply(service, folder, text, kind):
+    fill(folder, 1)
+    service.always(service.reply(text))
+    [row] = chat.mine_figures(folder, KINDS, keywords={"no crystal": ["empty"]}).rows
+    assert (row.chat_kind, row.kind, bool(row.problem)) == (kind, kind or "crystal", not kind)
+
+
+def test_the_cap_must_be_raised_on_purpose(service, folder):
+    fill(folder, 101)
+    with pytest.raises(chat.SpendingCapError, match="max_paid_calls=101"):
+        chat.mine_figures(folder, KINDS)
+    assert not service.requests
+    assert chat.mine_figures(folder, KINDS, max_paid_calls=101).calls == 101
+    assert chat.mine_figures(folder, KINDS, max_paid_calls=0).calls == 0
+
+
+def test_free_calls_have_no_cap(local_service, folder):
+    fill(folder, 2)
+    assert chat.mine_figures(folder, KINDS, max_paid_calls=0).calls == 2
+
+
+def test_concurrency_is_used_and_bounded(service, folder):
+    fill(folder, 12)
+    three_at_once, under_way, counts = threading.Barrier(3, timeout=30), set(), []
+
+    def respond(request):
+        under_way.add(id(request))
+        counts.append(len(under_way))
+        three_at_once.wait()
+        under_way.remove(id(request))
+        return service.reply("crystal")
+
+    service.respond = respond
+    assert chat.mine_figures(folder, KINDS, workers=3).calls == 12
+    assert max(counts) == 3
+
+
+def test_nothing_is_paid_for_twice(service, folder, monkeypatch):
+    fill(folder, 2)
+    shutil.copy(folder / "0000.png", folder / "copy.png")
+    first = chat.mine_figures(folder, KINDS)
+    assert first.calls == 2
+    assert chat.mine_figures(folder, KINDS).rows == first.rows
+
+    moved = folder.rename(folder.with_name("moved"))
+    (moved / "0001.png").rename(moved / "renamed.png")
+    assert chat.mine_figures(moved, KINDS, max_tokens=50, keywords={"crystal": "reply"}).calls == 0
+    assert chat.mine_figures(moved, KINDS, question="Another question?").calls == 2
+    monkeypatch.setenv("CLIPLAB_CHAT_MODEL", "another-model")
+    assert chat.mine_figures(moved, KINDS).calls == 2
+    assert service.key not in (moved / "chat_answers.jsonl").read_text()
+
+
+def test_failures_are_recorded_and_only_unanswered_ones_asked_again(service, folder):
+    fill(folder, 5)
+    (folder / "0002 broken.png").write_bytes(b"not an image")
+    responses = [
+        service.reply("I will not say crystal", kind="refusal"),
+        service.reply("crystal or", status="incomplete"),
+        service.error(400),
+        service.error(500),
+        service.reply("crystal"),
+    ]
+    service.respond = lambda request: responses[number_of(request)]
+    table = chat.mine_figures(folder, KINDS)
+    problems = {row.file: row.problem for row in table.rows}
+    expected = {
+        "0000.png": "refused",
+        "0001.png": "cut off",
+        "0002 broken.png": "cannot be read",
+        "0002.png": "rejected",
+        "0003.png": "failed",
+    }
+    assert all(words in problems[file] for file, words in expected.items()), problems
+    assert [row.file for row in table.rows if row.chat_kind] == ["0004.png"]
+    assert service.key not in repr(table.rows)
+
+    for max_tokens, asked_again in [(32, [2, 3]), (64, [1])]:
+        service.requests.clear()
+        service.always(service.reply("crystal"))
+        chat.mine_figures(folder, KINDS, max_tokens=max_tokens)
+        assert sorted(map(number_of, service.requests)) == asked_again
+
+
+def test_no_credit_stops_at_once_and_keeps_the_answers(service, folder):
+    fill(folder, 50)
+    broke = service.error(429, type="insufficient_quota")
+    service.respond = lambda request: service.reply("crystal") if number_of(request) < 10 else broke
+    with pytest.raises(chat.SetupError, match=r"no credit.*saved"):
+        chat.mine_figures(folder, KINDS, workers=1)
+    assert len(service.requests) == 11
+
+    service.always(service.reply("crystal"))
+    assert chat.mine_figures(folder, KINDS).calls == 40
+
+
+@pytest.mark.parametrize("fault", ["outage", "tokens spent on reasoning"])
+def test_a_job_that_only_fails_is_stopped(service, folder, fault):
+    fill(folder, 50)
+    empty = service.reply("", status="incomplete")
+    service.always(service.error(504) if fault == "outage" else empty)
+    with pytest.raises(chat.ServiceError, match="20 requests in a row"):
+        chat.mine_figures(folder, KINDS, workers=1)
+    assert len(service.requests) == 20
+
+
+@pytest.mark.parametrize(("ending", "count"), [(signal.SIGKILL, 1000), (signal.SIGINT, 100)])
+def test_kill_and_resume(service, folder, tmp_path, ending, count):
+    fill(folder, count)
+    names = list(chat.KINDS)
+
+    def command(cap):
+        script = FIXTURES / "mine_everything.py"
+        return [sys.executable, script, folder, str(cap), tmp_path / "table.csv"]
+
+    def respond(request):
+        if number_of(request) == count // 2 and job.returncode is None:
+            job.send_signal(ending)
+        return service.reply(names[number_of(request) % 6])
+
+    service.respond = respond
+    job = subprocess.Popen(command(count), stderr=subprocess.DEVNULL)
+    assert job.wait(timeout=300) == -ending
+    saved = {json.loads(line)["file"] for line in (folder / "chat_answers.jsonl").open()}
+    assert count // 2 - 4 <= len(saved) < count
+
+    subprocess.run(command(count - len(saved)), check=True, timeout=300)
+    asked = Counter(f"{number_of(request):04d}.png" for request in service.requests)
+    twice = {file for file, times in asked.items() if times > 1}
+    assert not twice & saved
+    assert len(twice) <= (4 if ending == signal.SIGKILL else 0)  # those under way at the kill
+    kinds = [row["kind"] for row in read_csv(tmp_path / "table.csv")]
+    assert kinds == [names[number % 6] for number in range(count)]
+
+
+def test_half_a_saved_line_costs_only_that_answer(service, folder):
+    fill(folder, 3)
+    chat.mine_figures(folder, KINDS)
+    answers = folder / "chat_answers.jsonl"
+    answers.write_bytes(answers.read_bytes()[:-30])
+    assert [chat.mine_figures(folder, KINDS).calls for _ in range(2)] == [1, 0]
+
+
+def test_answers_of_version_1_still_open(service, folder):
+    shutil.copytree(FIXTURES / "answers_v1", folder, dirs_exist_ok=True)
+    [row] = chat.mine_figures(folder, KINDS, question="Is there a crystal?").rows
+    assert (row.kind, row.chat_model, row.output_tokens) == ("no crystal", "mock-model-1", 3)
+    assert not service.requests
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [('{"version": 2, "reply": {}}\n', "newer cliplab"), ("my,notes\n", "not a saved answer")],
+)
+def test_another_kind_of_file_is_left_alone(service, folder, content, advice):
+    fill(folder, 1)
+    other = folder / "other.txt"
+    other.write_text(content)
+    with pytest.raises(chat.SetupError, match=advice):
+        chat.mine_figures(folder, KINDS, answers=other)
+    assert (other.read_text(), service.requests) == (content, [])
+
+
+def test_no_call_is_made_unless_its_answer_can_be_saved(service, folder):
+    fill(folder, 1)
+    with pytest.raises(chat.SetupError, match="cannot be saved"):
+        chat.mine_figures(folder, KINDS, answers=folder / "missing" / "answers.jsonl")
+    with (
+        open_answers(folder / "chat_answers.jsonl"),
+        pytest.raises(chat.SetupError, match="Another run"),
+    ):
+        chat.mine_figures(folder, KINDS)
+    assert not service.requests
+
+
+def test_model_text_stays_text_in_the_csv(service, folder, tmp_path):
+    fill(folder, 1)
+    (folder / "0000.png").rename(folder / "=1+1.png")
+    text = '=SUM(1,2) "85 °C",\n@next line'
+    service.always(service.reply(text))
+    chat.mine_figures(folder, KINDS).to_csv(tmp_path / "table.csv")
+    [row] = read_csv(tmp_path / "table.csv")
+    assert (row["file"], row["chat_reply"]) == ("'=1+1.png", f"'{text}")
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"kinds": ["a", "b"]}, "names with prompts"),
+        ({"threshold": 80}, "from 0 to 1"),
+        ({"workers": 500}, "from 1 to 32"),
+        ({"max_paid_calls": float("nan")}, "whole number"),
+        ({"keywords": {"cristal": ["x"]}}, "not among the kinds"),
+        ({"keywords": {"crystal": ["x"], "no crystal": ["X"]}}, "two kinds"),
+        ({"folder": "no such folder"}, "not a folder"),
+        ({}, "no image"),
+    ],
+)
+def test_bad_settings_are_named(service, folder, settings, advice):
+    with pytest.raises(ValueError, match=advice):
+        chat.mine_figures(**{"folder": folder, "kinds": KINDS, **settings})
+
+
+def test_real_clip_sorts_and_searches_drawn_figures(service, tmp_path):
+    truth = chat.draw_figures(tmp_path, per_kind=1)
+    assert list(truth.values()) == list(chat.KINDS)
+    (tmp_path / "drawn_002_cut.png").write_bytes(next(iter(truth)).read_bytes()[:500])
+    (tmp_path / "empty.png").touch()
+
+    table = chat.mine_figures(tmp_path, threshold=0)
+    kinds = {tmp_path / row.file: row.kind for row in table.rows}
+    assert sum(kinds[path] == kind for path, kind in truth.items()) >= 5
+    assert [row.file for row in table.rows if row.problem] == ["drawn_002_cut.png", "empty.png"]
+
+    hits = table.search("tiny crystals under a microscope", top=2)
+    assert hits[0][0].kind == "micrograph"
+    assert hits[0][1] > hits[1][1]
+    assert [row.kind for row, _ in table.search("crystals", kind="bar chart")] == ["bar chart"]
+    with pytest.raises(ValueError, match="Its kinds are"):
+        table.search("crystals", kind="barchart")
+
+
+def test_drawn_figures_depend_on_the_seed_alone(tmp_path):
+    def drawn(name, seed):
+        return [path.read_bytes() for path in chat.draw_figures(tmp_path / name, 1, seed)]
+
+    first = drawn("first", 0)
+    assert drawn("again", 0) == first
+    assert not set(drawn("other", 1)) & set(first)
