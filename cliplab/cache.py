@@ -1,0 +1,45 @@
+"""Where downloads and embeddings are kept between runs."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from cliplab.files import write_atomic
+
+DIGEST_BYTES = 32
+
+
+def cache_dir(*parts: str) -> Path:
+    """Return a folder under ``CLIPLAB_CACHE``, or else the platform's cache folder."""
+    root = os.environ.get("CLIPLAB_CACHE") or user_cache_path("cliplab")
+    return Path(root, *parts).expanduser()
+
+
+class Store:
+    """Bytes by key, one checksummed file each, so that it needs no lock and survives a kill."""
+
+    def __init__(self, *parts: str) -> None:
+        self.folder = cache_dir(*parts)
+
+    def get(self, key: str) -> bytes | None:
+        """Return what was stored, or None when the entry is missing or damaged."""
+        try:
+            entry = self._path(key).read_bytes()
+        except OSError:
+            return None
+        value = entry[DIGEST_BYTES:]
+        return value if entry == self._sealed(key, value) else None
+
+    def put(self, key: str, value: bytes) -> None:
+        with suppress(OSError):  # a full or read-only cache costs time, not the result
+            write_atomic(self._path(key), self._sealed(key, value))
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / key
+
+    @staticmethod
+    def _sealed(key: str, value: bytes) -> bytes:
+        return hashlib.sha256(key.encode() + value).digest() + value

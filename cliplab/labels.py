@@ -1,0 +1,146 @@
+"""Working out each image's label and group from a CSV file, subfolders or file names."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from cliplab.images import StoredFile
+from cliplab.tables import Table, TableError, parse_table
+
+COLUMNS = {  # the headers understood, the likeliest first, as letters only
+    "file": ("filename", "file", "imagename", "imagefile", "filepath", "image", "path", "name"),
+    "label": ("label", "class", "category", "classname"),
+    "group": ("group", "sample", "batch", "photograph"),
+}
+SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", "test"}
+CAMERA_PREFIX = re.compile(r"|\d.*|img|image|dsc[nf]?|pxl|photo|scan|screenshot.*", re.IGNORECASE)
+CUT_FROM = re.compile(r"(_(tile|rot)\d+)+\.\w+$", re.IGNORECASE)
+COLUMN_HELP = 'Give it a column "file" with the file names and a column "label".'
+
+
+@dataclass
+class Labelling:
+    labels: dict[str, str]
+    groups: dict[str, str]
+    table: str | None = None  # the CSV file that gave the labels
+    missing: list[str] = field(default_factory=list)  # what it lists in vain
+
+
+def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | Path) -> Labelling:
+    """Label the images called ``names``; ``how`` is `load_folder`'s ``labels`` argument."""
+    found = Labelling(dict.fromkeys(names, ""), {name: _group(name) for name in names})
+    by_folder = {name: next(iter(_folders(name)), "") for name in names}
+    by_prefix = {name: _prefix(name) for name in names}
+    if how == "subfolders":
+        found.labels = by_folder
+    elif how == "prefix":
+        found.labels = by_prefix
+    elif how == "auto":
+        if chosen := _choose_table(tables):
+            _apply_table(found, *chosen)
+        elif len(set(by_folder.values()) - {""}) > 1:
+            found.labels = by_folder
+        elif 1 < len(set(by_prefix.values()) - {""}) < len(names):
+            found.labels = by_prefix
+    elif how != "none":
+        _apply_table(found, str(how), _read(str(how), tables.get(str(how), Path(how).expanduser())))
+    found.labels, found.groups = _one_spelling(found.labels), _one_spelling(found.groups)
+    return found
+
+
+def _folders(name: str) -> list[str]:
+    return [part for part in PurePosixPath(name).parent.parts if part.lower() not in SPLIT_FOLDERS]
+
+
+def _prefix(name: str) -> str:
+    stem = PurePosixPath(name).stem
+    prefix = stem.partition("_")[0] if "_" in stem else stem.rstrip("0123456789 -()")
+    return "" if CAMERA_PREFIX.fullmatch(prefix) else prefix
+
+
+def _group(name: str) -> str:
+    """Return ``label/sample`` for nested folders, else the picture that a tile was cut from."""
+    folders = _folders(name)
+    return "/".join(folders[:2]) if len(folders) > 1 else CUT_FROM.sub("", name)
+
+
+def _one_spelling(values: dict[str, str]) -> dict[str, str]:
+    """Merge Needle with needle, but not Co with CO: in a formula, case has meaning."""
+    first: dict[str, str] = {}
+
+    def spelling(value: str) -> str:
+        plain = (value.lower(), value.upper(), value.capitalize(), value.title())
+        is_word = len(value) > 2 and value in plain
+        return first.setdefault(value.lower(), value) if is_word else value
+
+    return {name: spelling(value) for name, value in values.items()}
+
+
+def _column(header: list[str], role: str) -> int | None:
+    letters = [re.sub(r"[^a-z]", "", cell.lower()).removesuffix("s") for cell in header]
+    wanted = (word.removesuffix("s") for word in COLUMNS[role])
+    return next((letters.index(word) for word in wanted if word in letters), None)
+
+
+def _read(name: str, file: StoredFile) -> Table:
+    def is_header(row: list[str]) -> bool:
+        return None not in (_column(row, "file"), _column(row, "label"))
+
+    try:
+        return parse_table(file.read_bytes(), name, is_header)
+    except FileNotFoundError:
+        choices = '"auto", "subfolders", "prefix", "none" or the path of a CSV file'
+        raise TableError(f"There is no file {name}. labels must be {choices}.") from None
+    except TableError as error:
+        raise TableError(f"{error} {COLUMN_HELP}") from None
+
+
+def _choose_table(tables: Mapping[str, StoredFile]) -> tuple[str, Table] | None:
+    """Return the one CSV file that holds labels. Other tables may be measurements."""
+    usable = {}
+    for name, file in tables.items():
+        try:
+            usable[name] = _read(name, file)
+        except TableError:
+            if "label" in name.lower():
+                raise
+    if len(usable) > 1:
+        raise TableError(f"{' and '.join(usable)} all hold labels. Choose one with labels=...")
+    return next(iter(usable.items()), None)
+
+
+def _apply_table(found: Labelling, table_name: str, table: Table) -> None:
+    found.table = table_name
+    by_ending = defaultdict(list)
+    for name in found.labels:
+        for ending in _endings(name) + _endings(name.rpartition(".")[0]):
+            by_ending[ending].append(name)
+
+    file, label, group = (_column(table.header, role) for role in COLUMNS)
+    assert file is not None and label is not None
+    for line, row in zip(table.line_numbers, table.rows, strict=True):
+        where = f"{table_name}, line {line}"
+        if not row[file] or row == table.header:
+            continue
+        matches = next((by_ending[end] for end in _endings(row[file]) if end in by_ending), [])
+        matches = [name for name in matches if name == row[file]] or matches
+        if len(matches) > 1:
+            raise TableError(f"{where}: {row[file]} could be {matches[0]} or {matches[1]}.")
+        if not matches:
+            found.missing.append(row[file])
+            continue
+        name = matches[0]
+        if found.labels[name].lower() not in ("", row[label].lower()):
+            raise TableError(f"{where}: {name} is both {found.labels[name]} and {row[label]}.")
+        found.labels[name] = row[label]
+        if group is not None and row[group]:
+            found.groups[name] = row[group]
+
+
+def _endings(path: str) -> list[str]:
+    """Return ``a/b/c``, ``b/c`` and ``c``, however the path was typed."""
+    parts = re.split(r"[\\/]", unicodedata.normalize("NFC", path).casefold())
+    return ["/".join(parts[start:]) for start in range(len(parts))]
