@@ -3,24 +3,20 @@
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cliplab import practice
-from cliplab.practice.calling import Call, Outcome, global_names, run_call
+from cliplab.practice.calling import global_names
 from cliplab.practice.comparing import COMPARISONS
-from cliplab.practice.judging import matches
 from cliplab.practice.suite import EXAMPLES, Case, Fingerprint, Group, Suite
-from solutions import _source
+from solutions import _cases, _source
+from solutions._cases import MakeInputs
+from solutions._cases import Random as Random
 from solutions._notebooks import NOTEBOOKS
-
-Random = np.random.RandomState  # its streams never change between NumPy releases
-MakeInputs = Callable[[Random], Iterable[tuple]]
 
 DIFFICULTIES = ("easy", "medium", "hard")
 SHOW_NUMBER = 'print(f"{result:.3f}")'
@@ -170,13 +166,11 @@ class Exercise:
 
     def cases(self, seed: int | str) -> list[Case]:
         """The hidden cases for a class seed."""
-        return [replace(case, public=False) for case in self._draw(f"hidden {seed}")]
+        return [case for case in self.suite(seed).cases if case.scored]
 
     def suite(self, seed: int | str) -> Suite:
-        """What the grader runs: the public cases, unscored, to show in feedback; then the hidden."""
-        public = self.practice_suite
-        cases = [replace(case, scored=False) for case in public.cases]
-        return self._extended(replace(public, cases=tuple(cases)), self.cases(seed))
+        """What the grader runs: the public cases, unscored, for feedback; then the hidden ones."""
+        return _cases.hidden_suite(self.practice_suite, self._recipe, seed)
 
     @cached_property
     def practice_suite(self) -> Suite:
@@ -184,38 +178,9 @@ class Exercise:
         parameters = tuple(inspect.signature(self.answer).parameters)
         marks = tuple(Fingerprint(m.id, m.message, {}) for m in self.mistakes for _ in m.answers)
         empty = Suite(self.name, self.title, parameters, self.comparison, self.groups, (), marks)
-        examples = [self._case(EXAMPLES, Call(args), scored=False) for _, args in self._examples]
-        return self._extended(empty, examples + self._draw("practice"))
+        return _cases.practice_suite(empty, self._recipe, [args for _, args in self._examples])
 
-    def _draw(self, stream: str) -> list[Case]:
-        digest = hashlib.sha256(f"{self.name} {stream}".encode()).digest()
-        random = Random(np.frombuffer(digest, dtype="<u4"))
-        return [
-            self._case(group.name, Call(tuple(args), twice))
-            for group, make_inputs, twice in self._groups
-            for args in make_inputs(random)
-        ]
-
-    def _case(self, group: str, call: Call, scored: bool = True) -> Case:
-        expected = run_call(self.answer, call)
-        if expected.error and "raise " not in expected.traceback:
-            raise ValueError(f"{self.name} fails on a case of {group!r}:\n{expected.traceback}")
-        return Case(group, call, _essence(expected), scored=scored)
-
-    def _extended(self, suite: Suite, cases: list[Case]) -> Suite:
-        """The suite with more cases, and with what each known mistake gives on them."""
-        answers = [wrong for mistake in self.mistakes for wrong in mistake.answers]
-        marks = []
-        for mark, wrong in zip(suite.fingerprints, answers, strict=True):
-            outcomes = dict(mark.outcomes)
-            for position, case in enumerate(cases, start=len(suite.cases)):
-                outcome = _essence(run_call(wrong, case.call))
-                if not matches(suite, case, outcome, case.expected):
-                    outcomes[position] = outcome
-            marks.append(replace(mark, outcomes=outcomes))
-        return replace(suite, cases=(*suite.cases, *cases), fingerprints=tuple(marks))
-
-
-def _essence(outcome: Outcome) -> Outcome:
-    """An outcome without its traceback, which would quote the reference code."""
-    return Outcome(outcome.value, outcome.error, changed=outcome.changed, varies=outcome.varies)
+    @property
+    def _recipe(self) -> _cases.Recipe:
+        wrong = [answer for mistake in self.mistakes for answer in mistake.answers]
+        return _cases.Recipe(self.answer, self._groups, wrong)

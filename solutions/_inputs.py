@@ -1,5 +1,7 @@
 """Random inputs for cases. They are small and rounded, so that feedback can show them."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from solutions._exercise import Random
@@ -20,10 +22,32 @@ def unit_rows(random: Random, *shape: int) -> np.ndarray:
 
 
 def long_rows(random: Random, count: int, width: int) -> np.ndarray:
-    """Rows whose lengths differ from 1 and from each other."""
-    lengths = random.permutation(np.linspace(1.5, 4, count))
-    return (unit_rows(random, count, width) * lengths[:, None]).round(2)
+    return stretched(random, unit_rows(random, count, width))
 
 
 def between(random: Random, low: float, high: float) -> float:
     return round(float(random.uniform(low, high)), 3)
+
+
+def pairs(random: Random, count: int, width: int, rows: Callable = unit_rows) -> tuple:
+    """Image and text embeddings."""
+    return rows(random, count, width), rows(random, count, width)
+
+
+def near(random: Random, centre: np.ndarray, count: int, spread: float) -> np.ndarray:
+    """Unit rows that point almost the same way, as real CLIP embeddings do."""
+    return unit(centre + spread * matrix(random, count, centre.shape[-1])).round(6)
+
+
+def stretched(random: Random, rows: np.ndarray) -> np.ndarray:
+    """The same directions, with lengths that differ from 1 and from each other."""
+    return (rows * random.permutation(np.linspace(1.5, 4, len(rows)))[:, None]).round(2)
+
+
+def words(random: Random, choices: Sequence[str], count: int) -> list[str]:
+    return [choices[i] for i in random.permutation(len(choices))[:count]]
+
+
+def distinct_scores(random: Random, rows: int, columns: int, low: int = 1) -> np.ndarray:
+    """Hundredths from `low` to 99, with no two alike."""
+    return random.permutation(np.arange(low, 100))[: rows * columns].reshape(rows, columns) / 100

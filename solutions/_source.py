@@ -4,6 +4,7 @@ import ast
 import contextlib
 import inspect
 import io
+import pprint
 import re
 import textwrap
 from collections.abc import Callable
@@ -33,7 +34,7 @@ def cell(answer: Callable, imports: str, solved: bool) -> str:
 
 def literal(value: Any) -> str:
     if not isinstance(value, np.ndarray):
-        return repr(value)
+        return pprint.pformat(value, width=70)
     text = f"np.array({value.tolist()})"
     return text if len(text) <= 64 else re.sub(r"\], \[", "],\n          [", text)
 

@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from solutions._exercise import SHOW_NUMBER, STABILITY, UNCHANGED, Exercise, Random
-from solutions._inputs import between, long_rows, matrix, unit, unit_rows
+from solutions._inputs import between, long_rows, near, pairs, unit, unit_rows
 from solutions._wrong import EPSILONS, overwriting, picked_loss, unshifted_softmax
 from solutions.cce_loss import cce_loss
 from solutions.l2_normalize import l2_normalize
@@ -89,35 +89,31 @@ exercise.example(
 )
 
 
-def _pairs(random: Random, count: int, width: int, rows: Callable = unit_rows) -> tuple:
-    return rows(random, count, width), rows(random, count, width)
-
-
 exercise.group("basic", 2, "unit rows, N equal to D, the default temperature")(
-    lambda r: [_pairs(r, n, n) for n in (3, 3, 4)]
+    lambda r: [pairs(r, n, n) for n in (3, 3, 4)]
 )
 exercise.group("non-square", 2, "N differs from D")(
-    lambda r: [_pairs(r, n, d) for n, d in [(3, 5), (4, 2)]]
+    lambda r: [pairs(r, n, d) for n, d in [(3, 5), (4, 2)]]
 )
 exercise.group("unnormalised", 2, "rows of any length")(
-    lambda r: [_pairs(r, n, n, long_rows) for n in (3, 4)]
+    lambda r: [pairs(r, n, n, long_rows) for n in (3, 4)]
 )
 exercise.group("other temperatures", 2, "temperatures from 0.1 to 2")(
-    lambda r: [(*_pairs(r, 3, 3), between(r, *span)) for span in [(0.1, 0.5), (1.3, 2)]]
+    lambda r: [(*pairs(r, 3, 3), between(r, *span)) for span in [(0.1, 0.5), (1.3, 2)]]
 )
 
 
 @exercise.group(STABILITY, 1, "a temperature of 0.001, which makes logits near ±1,000")
 def _cold(random: Random) -> Iterator[tuple]:
     centre = unit_rows(random, 1, 3)
-    images, texts = (unit(centre + 0.03 * matrix(random, 3, 3)).round(6) for _ in range(2))
+    images, texts = near(random, centre, 3, 0.03), near(random, centre, 3, 0.03)
     yield images, texts, 0.001  # large logits, but no tiny probability
     images = unit_rows(random, 3, 3)
     yield images, np.stack([-images[0], images[0], images[2]]), 0.001  # a hopeless pair
 
 
 exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
-    lambda r: [_pairs(r, 3, 3, long_rows)]
+    lambda r: [pairs(r, 3, 3, long_rows)]
 )
 
 

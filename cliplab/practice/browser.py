@@ -1,15 +1,12 @@
 """The exercise pages' entry points: source text in, feedback out."""
 
 import ast
-import contextlib
 import json
-import linecache
 from collections.abc import Mapping
 from typing import Any
 
 from cliplab.practice import rendering
-from cliplab.practice.answers import answers_file, names_bound
-from cliplab.practice.calling import CappedText, failure, global_names
+from cliplab.practice.answers import run_source, survey
 from cliplab.practice.judging import unanswered
 from cliplab.practice.rendering import Listing, Panel
 from cliplab.practice.scoring import score_one
@@ -29,9 +26,9 @@ def respond(name: str, source: str, mode: str, others: Mapping[str, str] | None 
     saved = {key: others[key] for key in notebook_of() if others and key in others and key != name}
     namespace: dict[str, Any] = {"__name__": "answers"}
     for other in _needed(source, saved):
-        _load(other, saved[other], namespace)
+        run_source(other, saved[other], namespace)
     namespace.pop(name, None)
-    error, printed = _load(name, source, namespace)
+    error, printed = run_source(name, source, namespace)
 
     function = namespace.get(name)
     result = score_one(name, function) if callable(function) else unanswered(suite)
@@ -57,44 +54,11 @@ def respond_json(request: str) -> str:
     return json.dumps(respond(**json.loads(request)))
 
 
-def download(answers: Mapping[str, str]) -> str:
-    """The text of the file to hand in, from the saved answers by exercise name."""
-    return answers_file((name, answers[name]) for name in notebook_of() if name in answers)
-
-
-def _load(name: str, source: str, namespace: dict[str, Any]) -> tuple[str, str]:
-    """Run each statement, going on after an error. Return the first error and what was printed."""
-    filename = f"<{name}>"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    errors, printed = [], CappedText()
-    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-        try:
-            statements = ast.parse(source, filename).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            return failure(error, namespace).traceback, ""
-        for statement in statements:
-            try:
-                exec(compile(ast.Module([statement], []), filename, "exec"), namespace)
-            except (Exception, SystemExit) as error:
-                errors.append(failure(error, namespace).traceback)
-    return (errors[0] if errors else ""), printed.getvalue()
-
-
-def _survey(source: str) -> tuple[dict[str, ast.stmt], frozenset[str]]:
-    """The statement that defines each name in `source`, and the global names that it reads."""
-    try:
-        tree = ast.parse(source)
-        reads = global_names(compile(tree, "<answer>", "exec"))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return {}, frozenset()
-    return {name: node for node in tree.body for name in names_bound(node)}, reads
-
-
 def _needed(source: str, saved: Mapping[str, str]) -> list[str]:
     """The saved answers that `source` relies on. A fault in any other cannot disturb it."""
-    surveys = {name: _survey(text) for name, text in saved.items()}
+    surveys = {name: survey(text) for name, text in saved.items()}
     needed: set[str] = set()
-    waiting = [_survey(source)]
+    waiting = [survey(source)]
     while waiting:
         defines, reads = waiting.pop()
         for missing in reads - defines.keys():
@@ -106,15 +70,15 @@ def _needed(source: str, saved: Mapping[str, str]) -> list[str]:
 
 
 def _clashes(source: str, saved: Mapping[str, str]) -> list[Panel]:
-    """Warn of a function defined in two answers, since the file to hand in keeps only the last."""
-    mine = _survey(source)[0]
+    """Point out a function that two answers define in different ways."""
+    mine = survey(source)[0]
     notes: list[rendering.Block] = [
-        f"`{name}` is defined differently in your answer to `{other}`. All your answers are "
-        "handed in as one file, where the last definition wins, so rename or delete one of them."
+        f"Your answer to `{other}` also defines `{name}`. This definition replaces that one, here "
+        "and in later exercises. If you want both, rename one."
         for other, text in saved.items()
-        for name, node in _survey(text)[0].items()
+        for name, node in survey(text)[0].items()
         if name in mine
         and isinstance(node, ast.FunctionDef)
         and ast.dump(node) != ast.dump(mine[name])
     ]
-    return [Panel("fail", "One name, two meanings", notes)] if notes else []
+    return [Panel("todo", "One name, two meanings", notes)] if notes else []

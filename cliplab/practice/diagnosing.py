@@ -1,5 +1,6 @@
 """What can be said about a wrong answer that matches no known mistake."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +10,7 @@ from cliplab.practice import comparing
 from cliplab.practice.calling import Outcome
 from cliplab.practice.codec import Opaque
 from cliplab.practice.comparing import as_lists, as_numbers, close
-from cliplab.practice.suite import Case, Suite
+from cliplab.practice.suite import Case, Suite, notebook_of
 
 ERROR_ADVICE = {
     "NameError": "Check the spelling, and that the name has been defined or imported.",
@@ -30,6 +31,12 @@ def diagnose(suite: Suite, failures: list[tuple[Case, Outcome]]) -> str:
     if case.expected.error:
         return f"For this input your function should raise `{case.expected.error}`."
     if outcome.error:
+        missing = re.search(r"NameError: name '(\w+)' is not", outcome.traceback)
+        if missing and missing[1] in notebook_of():
+            return (
+                f"You call `{missing[1]}`, which is not defined here. Do that exercise first, "
+                "and run it. If it is in another notebook, copy your function into this one."
+            )
         advice = ERROR_ADVICE.get(outcome.error, "")
         return f"Your code stopped with an error, shown below. {advice}".strip()
     if actual is None:

@@ -24,8 +24,8 @@ def matches(suite: Suite, case: Case, outcome: Outcome, target: Outcome) -> bool
     """Whether `outcome` is, for the purposes of this case, the same as `target`."""
     if outcome.stopped or outcome.error or target.error:
         return not outcome.stopped and outcome.error == target.error
-    if outcome.varies != target.varies:
-        return False
+    if outcome.varies or target.varies:
+        return outcome.varies == target.varies
     if suite.watches_inputs(case) and bool(outcome.changed) != bool(target.changed):
         return False
     with np.errstate(all="ignore"):

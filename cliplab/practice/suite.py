@@ -10,6 +10,7 @@ from cliplab.practice import codec
 from cliplab.practice.calling import Call, Outcome
 
 DATA = Path(__file__).parent / "data"
+ORDER_FILE = "course-order.json"
 EXAMPLES = "examples"  # the group of the worked examples
 
 
@@ -117,7 +118,7 @@ class Suite:
 @functools.cache
 def notebook_of() -> dict[str, str]:
     """Every exercise's name, in course order, with the notebook that it belongs to."""
-    return json.loads((DATA / "course-order.json").read_bytes())
+    return json.loads((DATA / ORDER_FILE).read_bytes())
 
 
 @functools.cache

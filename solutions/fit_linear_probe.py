@@ -1,0 +1,187 @@
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from solutions._exercise import STABILITY, UNCHANGED, Exercise, Random
+from solutions._inputs import between, matrix
+from solutions._wrong import overwriting, unshifted_softmax
+from solutions.softmax import softmax
+
+
+def fit_linear_probe(
+    features: np.ndarray,
+    labels: np.ndarray,
+    steps: int = 100,
+    learning_rate: float = 0.5,
+    weight_decay: float = 0.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit a linear classifier by gradient descent. Return (weights (D, C), bias (C,))."""
+    wanted = np.eye(np.max(labels) + 1)[labels]  # (N, C)
+    weights, bias = np.zeros((features.shape[1], wanted.shape[1])), np.zeros(wanted.shape[1])
+    for _ in range(steps):
+        logits = features @ weights + bias
+        exponentials = np.exp(logits - np.max(logits, axis=1, keepdims=True))
+        errors = (exponentials / np.sum(exponentials, axis=1, keepdims=True) - wanted) / len(labels)
+        weights = weights - learning_rate * (features.T @ errors + weight_decay * weights)
+        bias = bias - learning_rate * np.sum(errors, axis=0)
+    return weights, bias
+
+
+exercise = Exercise(
+    fit_linear_probe,
+    title="Train a linear probe",
+    notebook="classifying",
+    position=6,
+    difficulty="hard",
+    minutes=30,
+    show="print(np.round(result[0], 3))\nprint(np.round(result[1], 3))",
+    statement=r"""
+    A *linear probe* leaves CLIP frozen and learns only a table of weights $W$ and a bias $b$,
+    which turn the embeddings $X$ into class probabilities. In the chapter scikit-learn did the
+    fitting. Here you do it yourself by *gradient descent*: many small steps, each in the direction
+    that lowers the cross-entropy fastest. One step is
+
+    $$P = \text{softmax}(XW + b), \qquad G = \frac{P - Y}{N}$$
+
+    $$W \leftarrow W - \eta \, (X^\top G + \lambda W), \qquad
+    b \leftarrow b - \eta \sum_i G_i$$
+
+    The softmax works along each row. $Y$ is *one-hot*: its row $i$ is 1 in the column of label
+    $i$, and 0 elsewhere. $G_i$ is row $i$ of $G$. The *learning rate* $\eta$ sets the size of a
+    step, and the *weight decay* $\lambda$ pulls the weights towards zero.
+
+    **Contract**
+
+    - `features` is $X$, a float array of shape (N, D). Use it as it is, without scaling.
+    - `labels` is an integer array of shape (N,). Every class from 0 to C − 1 occurs in it.
+    - Start with $W$ and $b$ all zero, and take exactly `steps` steps. Within a step, both updates
+      use the same $G$. The bias has no weight decay.
+    - Return the tuple `(weights, bias)`, of shapes (D, C) and (C,).
+    - The result must be right when the logits $XW + b$ reach the thousands.
+    - Change neither input.
+    """,
+    hints=(
+        """
+        Set things up before the loop. C is `labels.max() + 1`, and `np.eye(C)[labels]` is $Y$.
+        `np.zeros((D, C))` and `np.zeros(C)` are the starting weights and bias.
+        """,
+        """
+        Inside the loop, the logits are `features @ weights + bias`, of shape (N, C). For a softmax
+        that cannot overflow, subtract each row's maximum, take `np.exp`, and divide each row by
+        its sum, with `axis=1, keepdims=True` both times.
+        """,
+        """
+        Then `G = (P - Y) / N`. The weights' gradient is `features.T @ G` plus `weight_decay` times
+        the weights, and the bias's gradient is `G.sum(axis=0)`. Subtract `learning_rate` times its
+        gradient from each, and return both after the loop.
+        """,
+    ),
+)
+
+exercise.example(
+    "One step that you can follow by hand: at the start every probability is 1/2.",
+    np.array([[1.0, 0.0], [0.0, 1.0], [0.0, 2.0]]),
+    np.array([0, 1, 1]),
+    1,
+    1.0,
+)
+exercise.example(
+    "Three classes along one dimension, with weight decay.",
+    np.array([[-2.0], [-1.0], [0.5], [3.0]]),
+    np.array([0, 0, 1, 2]),
+    10,
+    0.5,
+    0.1,
+)
+
+
+def _data(random: Random, width: int, classes: int, scale: float = 0.7) -> tuple:
+    """Five rows, so that the classes are unequal and the bias moves."""
+    return matrix(random, 5, width, scale=scale), random.permutation(np.arange(5) % classes)
+
+
+exercise.group("one step", 2, "a single step from zero")(
+    lambda r: [(*_data(r, d, c), 1) for d, c in [(2, 2), (2, 3)]]
+)
+exercise.group("many steps", 3, "up to the default of 100 steps, for two to four classes")(
+    lambda r: [_data(r, 3, 2), (*_data(r, 2, 4), r.randint(3, 9))]
+)
+exercise.group("other rates", 1, "other learning rates")(
+    lambda r: [(*_data(r, 2, 3), 4, between(r, *span)) for span in [(0.05, 0.3), (0.7, 1)]]
+)
+exercise.group("weight decay", 2, "weight decay, on the weights alone")(
+    lambda r: [(*_data(r, 2, c), 5, 0.5, between(r, 0.1, 0.5)) for c in (2, 3)]
+)
+exercise.group(STABILITY, 1, "features so large that the logits reach the thousands")(
+    lambda r: [(*_data(r, 2, 3, scale=200), 2) for _ in range(2)]
+)
+exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
+    lambda r: [(*_data(r, 2, 2), 2)]
+)
+
+
+def _descend(
+    x: np.ndarray,
+    labels: np.ndarray,
+    steps: int,
+    rate: float,
+    decay: float,
+    probabilities: Callable = softmax,
+    bias_gradient: Callable = lambda g, decayed_bias: g.sum(axis=0),
+) -> tuple:
+    y = np.eye(labels.max() + 1)[labels]
+    w, b = np.zeros((x.shape[1], y.shape[1])), np.zeros(y.shape[1])
+    for _ in range(steps):
+        g = (probabilities(x @ w + b) - y) / len(x)
+        w, b = w - rate * (x.T @ g + decay * w), b - rate * bias_gradient(g, decay * b)
+    return w, b
+
+
+exercise.mistake(
+    "uphill",
+    "You are climbing the loss. The error is P − Y, and a step subtracts the gradient.",
+    lambda x, y, steps, rate, decay: fit_linear_probe(x, y, steps, -rate, decay),
+    lambda x, y, steps, rate, decay: fit_linear_probe(x, y, steps, -rate, -decay),
+)
+exercise.mistake(
+    "sum_not_mean",
+    "Your steps are N times too large. The loss is a mean, so divide P − Y by N.",
+    lambda x, y, steps, rate, decay: fit_linear_probe(x, y, steps, rate * len(x), decay / len(x)),
+)
+exercise.mistake(
+    "one_step",
+    "You only ever take one step. Check that the probabilities lead to a new update each time "
+    "round the loop, and that `return` comes after it.",
+    lambda x, y, steps, rate, decay: fit_linear_probe(x, y, 1, rate, decay),
+)
+exercise.mistake(
+    "decay_ignored",
+    "You did not use `weight_decay`. Add it, times the weights, to the weights' gradient.",
+    lambda x, y, steps, rate, decay: fit_linear_probe(x, y, steps, rate),
+)
+exercise.mistake(
+    "bias_decayed",
+    "You applied weight decay to the bias too. It is for the weights alone.",
+    partial(_descend, bias_gradient=lambda g, decayed_bias: g.sum(axis=0) + decayed_bias),
+)
+exercise.mistake(
+    "bias_frozen",
+    "Your bias never moves. Its gradient is the sum of the rows of G, which is `axis=0`.",
+    partial(_descend, bias_gradient=lambda g, _: 0),
+)
+exercise.mistake(
+    "bias_mean_twice",
+    "Your bias moves N times too slowly. G is already divided by N, so take the sum of its rows.",
+    partial(_descend, bias_gradient=lambda g, _: g.mean(axis=0)),
+)
+exercise.mistake(
+    "overflow",
+    "`np.exp` overflows on large logits. Subtract each row's maximum first.",
+    partial(_descend, probabilities=unshifted_softmax),
+)
+exercise.mistake(
+    "changes_input",
+    "You changed the caller's array. `x -= ...` writes into it; `x = x - ...` makes a new one.",
+    overwriting(fit_linear_probe),
+)

@@ -1,0 +1,144 @@
+from collections.abc import Callable
+
+import numpy as np
+
+from solutions._exercise import UNCHANGED, Exercise, Random
+
+
+def group_split(
+    groups: np.ndarray, test_fraction: float = 0.25, seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return (training indices, test indices), with no group on both sides."""
+    names = np.random.default_rng(seed).permutation(np.unique(groups))
+    held_out = np.isin(groups, names[: int(np.ceil(test_fraction * len(names)))])  # (N,)
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+
+exercise = Exercise(
+    group_split,
+    title="Split without leaking",
+    notebook="classifying",
+    position=5,
+    difficulty="medium",
+    minutes=20,
+    comparison="grouped split",
+    show='print(len(result[0]), "training rows and", len(result[1]), "test rows")',
+    statement="""
+    Tiles cut from one photograph look alike. If some go into training and others into the test,
+    a model can score well by recognising the photograph, and the score says nothing about the next
+    experiment. This is *leakage*. The cure is to split by *group*: all the rows from one
+    photograph, batch or patient go to the same side.
+
+    **Contract**
+
+    - `groups` is an array of shape (N,) that names each row's group, with integers or strings. A
+      group's rows need not be next to each other, and groups may differ in size.
+    - Return two integer arrays: the row numbers for training, then those for testing. Every row
+      from 0 to N − 1 appears in exactly one of them, in any order.
+    - No group has rows on both sides.
+    - With G different groups, the test side gets `test_fraction` × G of them, rounded up.
+      `test_fraction` is 0.25 unless the caller gives another, and always leaves some for training.
+    - Choose the test groups at random. Any choice is accepted, but the same `seed` must give the
+      same split every time.
+    - Do not change `groups`.
+    """,
+    hints=(
+        """
+        Choose among the groups, not among the rows. `np.unique(groups)` lists each group once, and
+        `int(np.ceil(x))` rounds `x` up to a whole number.
+        """,
+        """
+        `rng = np.random.default_rng(seed)` makes a random generator that repeats itself for the
+        same seed. `rng.choice(options, size, replace=False)` draws without repeats.
+        """,
+        """
+        Once you have the `chosen` groups, `is_test = np.isin(groups, chosen)` marks their rows.
+        `np.where(is_test)[0]` turns the marks into row numbers, and `~is_test` marks the other
+        rows. Return the training rows first.
+        """,
+    ),
+)
+
+exercise.example(
+    "A quarter of four groups is one group, so the test side gets both rows of one letter.",
+    np.array(["a", "a", "b", "b", "c", "c", "d", "d"]),
+)
+exercise.example(
+    "Half of three groups, rounded up, is two groups of three rows each.",
+    np.array([7, 2, 5, 7, 2, 5, 7, 2, 5]),
+    0.5,
+    1,
+)
+
+
+def _blocks(random: Random, count: int) -> np.ndarray:
+    return np.repeat(np.arange(count), random.randint(2, 5))
+
+
+def _mixed(random: Random, count: int) -> np.ndarray:
+    names = random.permutation(50)[:count]
+    return random.permutation(np.repeat(names, random.randint(1, 5, size=count)))
+
+
+def _lettered(random: Random, count: int) -> np.ndarray:
+    return np.array([f"p{name}" for name in _mixed(random, count)])
+
+
+exercise.group("basic", 2, "four or eight equal groups, numbered from 0, in order")(
+    lambda r: [(_blocks(r, count),) for count in (4, 8)]
+)
+exercise.group("any groups", 2, "shuffled rows, unequal sizes, and any names")(
+    lambda r: [(_mixed(r, 8),), (_lettered(r, 4),), (_lettered(r, 8),)]
+)
+exercise.group("other fractions", 1, "other values of `test_fraction`, rounded up")(
+    lambda r: [(_blocks(r, g), f, r.randint(100)) for g, f in [(7, 0.3), (6, 0.6), (4, 0.1)]]
+)
+exercise.group("repeatable", 1, "the same seed gives the same split", edge=True, twice=True)(
+    lambda r: [(_blocks(r, count), 0.5, r.randint(100)) for count in (10, 12)]
+)
+exercise.group(UNCHANGED, 1, "a valid split, with `groups` left as it was")(
+    lambda r: [(r.permutation(_blocks(r, 4)),)]
+)
+
+
+def _holding_out(rounding: Callable) -> Callable:
+    def wrong(groups: np.ndarray, fraction: float, seed: int) -> tuple:
+        names = np.unique(groups)
+        held_out = np.isin(groups, names[: rounding(fraction * len(names))])
+        return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+    return wrong
+
+
+exercise.mistake(
+    "rows_not_groups",
+    "You split the rows, so a group ends up on both sides. Choose whole groups for the test.",
+    lambda g, f, seed: group_split(np.arange(len(g)), f, seed),
+)
+exercise.mistake(
+    "rounded_down",
+    "You rounded the number of test groups down, or to the nearest. Round it up, with `np.ceil`.",
+    _holding_out(int),
+    _holding_out(round),
+)
+exercise.mistake(
+    "swapped",
+    "Your two parts are the wrong way round. Return the training rows first.",
+    lambda g, f, seed: group_split(g, f, seed)[::-1],
+)
+exercise.mistake(
+    "masks",
+    "You returned arrays of True and False. `np.where(mask)[0]` turns one into row numbers.",
+    lambda g, f, seed: [np.isin(np.arange(len(g)), part) for part in group_split(g, f, seed)],
+)
+exercise.mistake(
+    "fraction_hard_coded",
+    "You always hold out a quarter. That is only the default: use `test_fraction`.",
+    lambda g, f, seed: group_split(g, 0.25, seed),
+)
+exercise.mistake(
+    "seed_ignored",
+    "Two calls with the same seed gave different splits. Make your generator from `seed`, inside "
+    "the function.",
+    lambda g, f, seed: [np.random.default_rng().permutation(p) for p in group_split(g, f, seed)],
+)
