@@ -17,6 +17,7 @@ from cliplab.chat.asking import Reply
 from cliplab.chat.errors import SetupError
 
 VERSION = 1
+LINE_START = b'{"version"'
 
 
 def answer_key(image_file: bytes, model: str, question: str) -> str:
@@ -63,8 +64,6 @@ class SavedAnswers:
         )
 
     def _read(self, line: bytes) -> None:
-        if not line.strip() or (line.startswith(b"{") and not line.rstrip().endswith(b"}}")):
-            return  # a kill can leave half a line
         try:
             record = json.loads(line)
             if record["version"] > VERSION:
@@ -74,8 +73,8 @@ class SavedAnswers:
             self.replies[record["key"]] = Reply(**record["reply"])
             self._limits[record["key"]] = record["max_tokens"]
         except (ValueError, LookupError, TypeError):
-            if line.startswith(b'{"version"'):
-                return  # a damaged answer is asked for again
+            if LINE_START.startswith(line.strip()[: len(LINE_START)]):
+                return  # an empty line, or the half of one that a kill can leave
             raise SetupError(
                 f"{self._file.name} has a line that is not a saved answer: {line[:40]!r}. "
                 "Remove the line, or give another file as answers=."

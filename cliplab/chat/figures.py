@@ -1,6 +1,5 @@
 """Seeded, paper-like figures of six kinds. All the data in them are made up."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -125,7 +124,7 @@ def plot_micrograph(ax: Axes, rng: Generator) -> None:
     ax.set_axis_off()
 
 
-PLOTTERS: dict[str, Callable[[Axes, Generator], None]] = {
+PLOTTERS = {
     "spectrum": plot_spectrum,
     "diffraction pattern": plot_diffraction,
     "isotherm": plot_isotherm,

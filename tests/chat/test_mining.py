@@ -221,8 +221,11 @@ def test_half_a_saved_line_costs_only_that_answer(service, folder):
     assert [chat.mine_figures(folder, KINDS).calls for _ in range(2)] == [1, 0]
 
 
-def test_answers_of_version_1_still_open(service, folder):
+@pytest.mark.parametrize("saved_as", ["{}\n", "{}", "\ufeff{}\r\n\r\n"])
+def test_answers_of_version_1_still_open(service, folder, saved_as):
     shutil.copytree(FIXTURES / "answers_v1", folder, dirs_exist_ok=True)
+    answers = folder / "chat_answers.jsonl"
+    answers.write_bytes(saved_as.format(answers.read_text().strip()).encode())
     [row] = chat.mine_figures(folder, KINDS, question="Is there a crystal?").rows
     assert (row.kind, row.chat_model, row.output_tokens) == ("no crystal", "mock-model-1", 3)
     assert not service.requests
@@ -230,7 +233,7 @@ def test_answers_of_version_1_still_open(service, folder):
 
 @pytest.mark.parametrize(
     ("content", "advice"),
-    [('{"version": 2, "reply": {}}\n', "newer cliplab"), ("my,notes\n", "not a saved answer")],
+    [('{"version": 2, "reply": {}}\n', "newer cliplab"), ('{"my": "notes"}\n', "not a saved")],
 )
 def test_another_kind_of_file_is_left_alone(service, folder, content, advice):
     fill(folder, 1)
