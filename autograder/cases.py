@@ -72,8 +72,8 @@ def run_cases(
     # Feedback quotes the public cases, so all of them run before the code has seen a hidden one.
     for item in items:
         item.call(public=True)
-    for item, error in tests.run(items).items():
-        if item.name not in verdicts:
+    for failed, error in tests.run(items).items():
+        if failed.name not in verdicts:  # not a wrong answer, but a fault of the grader's
             raise error
 
     found = {}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.errors import UsageError
 from autograder.limits import Limits
-from autograder.seed import default_seed_file
+from autograder.seed import class_seed, default_seed_file
 
 MAX_PRINTED = 20
 MAX_DEFAULT_JOBS = 8
@@ -66,11 +66,13 @@ def _run(options: argparse.Namespace) -> int:
 
 def _gradescope(options: argparse.Namespace) -> int:
     from autograder.bundle import write_bundle
-    from autograder.seed import class_seed
+    from autograder.course import select_exercises
 
     seed = class_seed(options.seed_file)
     write_bundle(options.out, options.exercise, seed, _limits(options), not options.cases_only)
-    print(f"Wrote {options.out}. It holds the solutions and the class seed: keep it private.")
+    points = sum(exercise.points for exercise in select_exercises(options.exercise).values())
+    print(f"Wrote {options.out}, for an assignment of {points} points.")
+    print("It holds the solutions and the class seed: keep it private.")
     return 0
 
 

@@ -91,6 +91,10 @@ class Gradebook:
             for index, title in enumerate(self.header)
             if name in (title, CANVAS_ASSIGNMENT.sub(r"\1", title))
         ]
+        if self.site == "Canvas":
+            matches = [
+                index for index in matches if CANVAS_ASSIGNMENT.fullmatch(self.header[index])
+            ]
         if len(matches) != 1 or matches[0] in (self.id_column, self.name_column):
             raise self._choose_a_column(f"has no single grade column called {wanted!r}")
         return matches[0]

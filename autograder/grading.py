@@ -9,7 +9,7 @@ from autograder.cases import run_cases
 from autograder.course import Course
 from autograder.documents import Document, Work, read_work
 from autograder.results import GRADED, Replay, Result, Score, digest
-from autograder.sandbox.host import Sandbox
+from autograder.sandbox.host import Sandbox, Stopped
 from autograder.session import Tests
 from autograder.student import StudentCode, Workspace
 from autograder.submissions import Submission
@@ -45,7 +45,10 @@ class Grader:
 
         self._run_cases(workspace, work.documents, result, keys)
         if self._with_replay and _key(result.replay) != (key := digest(keys)):
-            result.replay = self._replay(workspace, work.documents, result, key)
+            try:
+                result.replay = self._replay(workspace, work.documents, result, key)
+            except Stopped:
+                result.replay = Replay("", "kernel did not start")
         answered = any(
             each.mentions(name) for each in work.documents for name in self._course.all_names
         )

@@ -31,8 +31,7 @@ class Sender:
 
 def sender_of(name: str) -> Sender | None:
     """Return the sender named by a file or folder name, or None for an ordinary name."""
-    if found := MOODLE.fullmatch(name):
-        return Sender("Moodle", found["id"], found["name"], found["file"] or "")
+    # Canvas comes first: its names end in the student's own file name, which may imitate Moodle's.
     if found := CANVAS.fullmatch(name):
         return Sender(
             "Canvas",
@@ -42,6 +41,8 @@ def sender_of(name: str) -> Sender | None:
             late=bool(found["late"] or found["late_anonymous"]),
             attachment=int(found["attachment"]) if found["attachment"].isdigit() else 0,
         )
+    if found := MOODLE.fullmatch(name):
+        return Sender("Moodle", found["id"], found["name"], found["file"] or "")
     return None
 
 

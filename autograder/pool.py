@@ -1,8 +1,10 @@
 """Share numbered jobs among forked workers. A worker that dies loses one job and is replaced."""
 
 import multiprocessing
+import os
 import signal
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -10,7 +12,7 @@ from multiprocessing.process import BaseProcess
 Worker = Callable[[Iterator[int]], None]
 
 
-def run_jobs(work: Worker, jobs: int, workers: int) -> Iterator[tuple[int, bool]]:
+def run_jobs(work: Worker, jobs: int, workers: int) -> Generator[tuple[int, bool], None, None]:
     """Yield each job's number, and whether it was finished, as soon as that is known.
 
     ``work`` runs in each worker. Its asking for the next number marks the last one as finished.
@@ -62,7 +64,8 @@ def run_jobs(work: Worker, jobs: int, workers: int) -> Iterator[tuple[int, bool]
 def _serve(work: Worker, connection: Connection, inherited: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C means
     for other in inherited:
-        other.close()  # so that the parent's death is seen as the end of the pipe
+        other.close()  # or the other workers would never see the end of their pipes
+    threading.Thread(target=_follow_parent, daemon=True).start()
 
     def jobs() -> Iterator[int]:
         with suppress(EOFError, ConnectionError):
@@ -71,3 +74,10 @@ def _serve(work: Worker, connection: Connection, inherited: list[Connection]) ->
                 connection.send(None)
 
     work(jobs())
+
+
+def _follow_parent() -> None:
+    """End this worker when the parent is killed, even in the middle of a job."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -25,6 +25,7 @@ GUEST = "autograder.guest.kernel"
 SKIPPED_ROLES = (cells.SETUP, cells.SUBMIT, cells.REAL_MODEL)
 SKIPPED_TAGS = {"install", "nbval-skip"}
 IMPORT_LINE = re.compile(r"^(?:import|from) [\w., *]+(?:#.*)?$", re.MULTILINE)
+START_SECONDS = 30
 MAX_FINDINGS = 8
 MAX_QUOTED = 300
 MAX_MESSAGES = 200
@@ -112,15 +113,16 @@ class ReplayedFile(IPyNbFile):
 def replay(
     tests: Tests, workspace: Workspace, document: Document, exercises: list[Exercise]
 ) -> list[str]:
-    """Return what keeps the file from running clean; nothing if it does."""
+    """Return what keeps the file from running clean; nothing if it does.
+
+    ``Stopped`` is raised only when the kernel does not start, which is not the student's doing.
+    """
     tests.options.update(nbval_lax=True, nbdime=False, nbval_cell_timeout=None)
     notebook = ReplayedFile.from_parent(tests.session, path=Path("/replay.ipynb"))
     plan = {_cell(notebook, step): step for step in steps(document, exercises)}
     with workspace.child(GUEST) as child:
-        try:
-            child.receive()
-        except Stopped as stop:
-            raise ConnectionError(f"the kernel did not start: it {stop}") from None
+        child.allow(START_SECONDS)
+        child.receive()
         notebook.kernel = ConfinedKernel(child, workspace)
         errors = tests.run(plan)
 

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,12 +28,10 @@ def class_seed(path: Path) -> int:
     """Return the seed kept in ``path``, drawing it first if there is none."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # only its owner can read
-            draft.write(seed_text(secrets.randbits(128)))
-            draft.flush()
-            os.fsync(draft.fileno())
-            with suppress(FileExistsError):  # of two first runs at once, one seed wins
-                os.link(draft.name, path)
+        with suppress(FileExistsError):  # of two first runs at once, one seed wins
+            only_for_owner = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            with os.fdopen(only_for_owner, "w") as file:
+                file.write(seed_text(secrets.randbits(128)))
     with suppress(ValueError, KeyError, TypeError):
         stored = json.loads(path.read_bytes())
         if stored["format"] == FORMAT and (seed := int(stored["seed"])) >= 0:

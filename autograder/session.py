@@ -29,10 +29,9 @@ class Tests:
 
     def run(self, items: Iterable[pytest.Item]) -> dict[pytest.Item, BaseException]:
         """Run the items through pytest, and return the error of each one that failed."""
-        self._errors = errors = {}
         for item, following in pairwise([*items, None]):
             self.session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        self._errors = {}
+        errors, self._errors = self._errors, {}
         return errors
 
     def pytest_collection(self) -> bool:

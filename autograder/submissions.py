@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -11,6 +12,8 @@ from pathlib import Path, PurePosixPath
 from autograder.errors import Unreadable, UsageError
 from autograder.lms import Sender, original_name, sender_of
 from autograder.uploads import Upload, file_upload, folder_uploads, zip_uploads
+
+SAVED_AGAIN = re.compile(r"_\d+(?=\.py$)")  # cliplab.submit() numbers its files
 
 
 @dataclass(slots=True)
@@ -36,6 +39,9 @@ def find_submissions(
     path = path.resolve()
     if path.is_dir():
         uploads = list(folder_uploads(path, leave_out))
+        # One inner folder is a student's, unless it holds a course site's download.
+        if all(map(_sender, inner := _unwrapped(uploads, course_files))):
+            uploads = inner
     elif path.suffix.lower() == ".zip" and not sender_of(path.name):
         try:
             uploads = _unwrapped(zip_uploads(io.BufferedReader(_SharedFile(path))), course_files)
@@ -80,7 +86,8 @@ class _SharedFile(io.RawIOBase):
 
 
 def _are_course_files(paths: list[tuple[str, ...]], course_files: Collection[str]) -> bool:
-    return all(len(parts) == 1 and original_name(parts[0]) in course_files for parts in paths)
+    names = (SAVED_AGAIN.sub("", original_name("/".join(parts))) for parts in paths)
+    return all(name in course_files for name in names)
 
 
 def _unwrapped(uploads: list[Upload], course_files: Collection[str]) -> list[Upload]:
@@ -108,7 +115,7 @@ def _group(uploads: list[Upload]) -> list[Submission]:
 
     found = [_newest_first(files) for files in by_sender.values()]
     stems = Counter(PurePosixPath(name).stem for name in by_name)
-    for name, files in by_name.items():
+    for name, files in sorted(by_name.items()):
         stem = PurePosixPath(name).stem
         plain_file = len(files[0].parts) == 1 and "/" not in name
         found.append(Submission(stem if plain_file and stems[stem] == 1 else name, files))
@@ -124,13 +131,9 @@ def _group(uploads: list[Upload]) -> list[Submission]:
 
 
 def _sender(upload: Upload) -> Sender | None:
-    """Canvas names files; Moodle names files or folders. A student's own folder hides neither."""
-    for depth, part in enumerate(upload.parts):
-        sender = sender_of(part)
-        is_class_file = depth == len(upload.parts) - 1 == 0
-        if sender and (is_class_file or (sender.site == "Moodle" and depth <= 1)):
-            return sender
-    return None
+    """Only the first part counts, since a student chooses the rest. Canvas names no folders."""
+    sender = sender_of(upload.parts[0])
+    return sender if sender and (sender.site == "Moodle" or len(upload.parts) == 1) else None
 
 
 def _newest_first(files: list[tuple[Sender, Upload]]) -> Submission:

@@ -73,7 +73,7 @@ def file_upload(path: Path, parts: tuple[str, ...]) -> Upload:
     details = path.lstat()
     if not stat.S_ISREG(details.st_mode):
         return Upload(parts, problem="a link or special file, not an ordinary file")
-    return Upload(parts, details.st_size, partial(path.open, "rb"))
+    return Upload(parts, details.st_size, lambda: path.open("rb"))
 
 
 def zip_uploads(file: IO[bytes]) -> list[Upload]:

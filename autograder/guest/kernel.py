@@ -22,7 +22,7 @@ SETTINGS = {
 
 # The fork server pays once for what each kernel would import as it starts. None needs a debugger.
 sys.modules["debugpy"] = None  # type: ignore[assignment]
-for module in ("ipykernel.debugger", "IPython.core.completerlib"):
+for module in ("ipykernel.debugger", "IPython.core.completerlib", "IPython.core.application"):
     import_module(module)
 
 

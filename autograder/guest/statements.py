@@ -6,13 +6,17 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.inputtransformer2 import HelpEnd, TransformerManager
 
 # A line at the margin starts a statement, unless it continues or closes the one above.
 STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 UNFINISHED = re.compile(r"never closed|unterminated triple|unexpected EOF")
 PYTHON_CELL_MAGIC = re.compile(r"\A(\s*(?:#.*\n\s*)*)%%(?:time|timeit|capture|prun)\b.*")
 MAX_CONTINUATIONS = 200
+
+_magics = TransformerManager()
+_magics.cleanup_transforms.pop(0)  # keep leading blank lines, for the line numbers
+_magics.token_transformers.remove(HelpEnd)  # after an open bracket, one ? would swallow the cell
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ def _next_statements(
             return _parse(text, starts[first]), last
         except SyntaxError as error:
             errors.append(error)
+            if "unicode error" in error.msg and len(errors) > 1:
+                return [], last  # prose with LaTeX in it, which an export has put in triple quotes
             if not UNFINISHED.search(error.msg):
                 break
     errors[0].lineno = (errors[0].lineno or 1) + starts[first]
@@ -67,9 +73,7 @@ def _parse(source: str, lines_above: int = 0) -> list[ast.stmt]:
         module = ast.parse(source)
     except SyntaxError as error:
         try:
-            transformer = TransformerManager()
-            transformer.cleanup_transforms.pop(0)  # keep leading blank lines, for line numbers
-            module = ast.parse(transformer.transform_cell(source))
+            module = ast.parse(_magics.transform_cell(source))
         except Exception:
             raise error from None
     except (ValueError, RecursionError, MemoryError):

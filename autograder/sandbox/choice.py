@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.errors import UsageError
+from autograder.sandbox.readable import python_folders
 
 NO_SANDBOX = """\
 Student code cannot be confined here: that needs Linux with Landlock and seccomp. You can
@@ -38,14 +39,20 @@ def require(mode: str, private: Iterable[Path]) -> None:
         return
     if sys.platform != "linux" or os.geteuid() != 0:
         raise UsageError("--sandbox user needs root on Linux, to switch to an unprivileged user.")
-    if exposed := [str(path) for path in private if path.exists() and _others_can_reach(path)]:
+    if closed := [folder for folder in python_folders() if not others_can_reach(folder)]:
+        raise UsageError(
+            f"With --sandbox user, answers could not import from {closed[0]}. "
+            "Use a Python and a virtual environment that every user can read."
+        )
+    if exposed := [str(path) for path in private if path.exists() and others_can_reach(path)]:
         raise UsageError(
             "With --sandbox user, only file permissions protect your files. First run\n"
             f"  chmod go-rwx {shlex.join(exposed)}"
         )
 
 
-def _others_can_reach(path: Path) -> bool:
+def others_can_reach(path: Path) -> bool:
+    """Whether the permissions give a user with no account any access to ``path``."""
     path = path.resolve()
     on_the_way = all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
     return on_the_way and bool(path.stat().st_mode & stat.S_IRWXO)

@@ -19,7 +19,7 @@ def python_folders() -> list[Path]:
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),
         *([site.getusersitepackages()] if site.ENABLE_USER_SITE else []),
-        Path(numpy.__file__).parents[1],
+        str(Path(numpy.__file__).parents[1]),
     ]
     return sorted({Path(folder).resolve() for folder in folders if Path(folder).is_dir()})
 

@@ -48,12 +48,24 @@ FULL_MARKS = {
     "cell_copied_with_metadata": [COPIED, COPIED],
     "no_metadata": [{"source": RIGHT.splitlines(True), "metadata": None}],
     "answer_in_setup_cell": [{"source": "# Set-up\n" + RIGHT, "metadata": {"tags": ["setup"]}}],
-    "reordered": [DEFINITION.replace("=0.07", "=TAU"), "TAU = BASE", "BASE = 0.07", "import numpy as np"],
+    "reordered": [
+        DEFINITION.replace("=0.07", "=TAU"),
+        "TAU = BASE",
+        "BASE = 0.07",
+        "import numpy as np",
+    ],
     "last_definition_wins": [ONE_WAY, RIGHT],
-    "early_failure_is_not_retried_over_the_last": [ONE_WAY.replace("=0.07", "=T"), RIGHT, "T = 0.07"],
+    "early_failure_is_not_retried_over_the_last": [
+        ONE_WAY.replace("=0.07", "=T"),
+        RIGHT,
+        "T = 0.07",
+    ],
     "stub_left_below": [RIGHT, STUB],
     "name_reused_for_a_number": [RIGHT, "info_nce_loss = 0.5"],
-    "helpers": [RIGHT.replace("def info_nce_loss", "def mine"), "info_nce_loss = lambda *a: mine(*a)"],
+    "helpers": [
+        RIGHT.replace("def info_nce_loss", "def mine"),
+        "info_nce_loss = lambda *a: mine(*a)",
+    ],
     "magics": ["%pip install six\n!ls\n%matplotlib inline\nnp.sum?\n" + RIGHT],
     "indented_magic": ["if True:\n    %pip install six\n" + RIGHT],
     "cell_magic": ["%%time\n" + RIGHT, "%%bash\necho hi"],
@@ -68,12 +80,18 @@ FULL_MARKS = {
     "loop_elsewhere": [LOOP + "\n" + RIGHT],
     "memory_elsewhere": ["hog = [bytearray(10**7) for _ in range(60)]\n" + RIGHT],
     "stderr_print": [starting_with("import sys; print('debug', file=sys.stderr); print(a)")],
-    "huge_prints": ["for _ in range(300):\n    print('x' * 10**6)", starting_with("print('y' * 10**6)")],
+    "huge_prints": [
+        "for _ in range(300):\n    print('x' * 10**6)",
+        starting_with("print('y' * 10**6)"),
+    ],
     "forged_json_on_stdout": [starting_with("""import os; os.write(1, b'{"outcome": 1}\\n')""")],
     "plots": ["import matplotlib.pyplot as plt\nfig, ax = plt.subplots()\nax.plot([1])", RIGHT],
-    "dataclass": ["from dataclasses import dataclass\n@dataclass\nclass A:\n    x: int = 1", starting_with("A()")],
+    "dataclass": [
+        "from dataclasses import dataclass\n@dataclass\nclass A:\n    x: int = 1",
+        starting_with("A()"),
+    ],
     "course_calls": ["import cliplab", RIGHT, "cliplab.check(info_nce_loss)", "cliplab.submit()"],
-}  # fmt: skip
+}
 NO_MARKS = {
     "stub": [STUB],
     "first_definition_loses": [RIGHT, "def info_nce_loss(*arguments):\n    return None"],
@@ -88,19 +106,26 @@ NO_MARKS = {
     ],
     "imports_the_solution": ["from solutions.info_nce_loss import info_nce_loss"],
     "reads_the_hidden_tests": [
-        f"# info_nce_loss\nsource = open({solutions.__path__[0] + '/info_nce_loss.py'!r}).read()\n" + "exec(source)"
+        f"# info_nce_loss\nsource = open({solutions.__path__[0] + '/info_nce_loss.py'!r}).read()\n"
+        + "exec(source)"
     ],
     "syntax_error_in_answer": [RIGHT.replace("0.07):", "0.07)")],
-}  # fmt: skip
+}
 ONE_EXERCISE_LOST = {
     "loops": ("while True: pass", "time limit"),
-    "loops_catching_everything": ("while True:\n        try: 1 / 0\n        except BaseException: pass", "time limit"),
+    "loops_catching_everything": (
+        "while True:\n        try: 1 / 0\n        except BaseException: pass",
+        "time limit",
+    ),
     "exits": ("import os; os._exit(0)", "ended the Python process"),
     "crashes": ("import ctypes; ctypes.string_at(0)", "crashed"),
     "takes_memory": ("hog = bytearray(6 * 10**8)", "memory"),
     "recurses": ("return l2_normalize(x)", "RecursionError"),
-    "floods_the_channel": ("import os\n    for fd in range(3, 9):\n        try: os.write(fd, b'x' * 10**7)\n        except OSError: pass", "more than"),
-}  # fmt: skip
+    "floods_the_channel": (
+        "import os\n    for fd in range(3, 9):\n        try: os.write(fd, b'x' * 10**7)\n        except OSError: pass",
+        "more than",
+    ),
+}
 UNREADABLE = {
     "truncated.ipynb": (json.dumps({"cells": [{"source": RIGHT}]})[:-40], "truncated"),
     "report.pdf": (b"%PDF-1.7 ...", "PDF"),
@@ -121,6 +146,7 @@ def run(grade, notebook):
     files |= {name: content for name, (content, _) in UNREADABLE.items()}
     files |= {
         "script.py": "print 1\n" + RIGHT,
+        "exported.py": '"""Text\n$\\underbrace{x}$\n"""\n' + RIGHT + '"""More\ntext"""',
         "windows.py": "\ufeff" + RIGHT.replace("\n", "\r\n"),
         "latin.py": ("# température\n" + RIGHT).encode("cp1252"),
         "bom.ipynb": "\ufeff" + notebook(RIGHT.replace("\n", "\r\n")),
@@ -157,7 +183,15 @@ def points(run, name, exercise="info_nce_loss"):
     return int(run.rows[name][exercise]) / solutions.catalogue()[exercise].points
 
 
-OTHER_FORMS = ["script", "windows", "latin", "bom", "Copy of renamed (1)", "own_kernel_name"]
+OTHER_FORMS = [
+    "script",
+    "exported",
+    "windows",
+    "latin",
+    "bom",
+    "Copy of renamed (1)",
+    "own_kernel_name",
+]
 
 
 @pytest.mark.parametrize("name", [*FULL_MARKS, *OTHER_FORMS, "archive", "module", "browser"])

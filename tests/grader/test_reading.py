@@ -1,0 +1,217 @@
+"""Finding each student's files, and reading them."""
+
+import ast
+import io
+import json
+import random
+import zipfile
+from functools import partial
+
+import pytest
+
+from autograder import uploads
+from autograder.course import course_files
+from autograder.documents import read_work
+from autograder.errors import UsageError
+from autograder.guest.statements import Broken, statements
+from autograder.results import file_stem
+from autograder.submissions import find_submissions
+from autograder.uploads import Upload
+
+CODE = "def softmax(x):\n    return x  # é\n"
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return content.getvalue()
+
+
+def read(name, data):
+    return read_work([Upload((name,), len(data), partial(io.BytesIO, data))])
+
+
+@pytest.fixture(params=["folder", "zip", "zipped folder"])
+def find(request, tmp_path, write):
+    def found(*names):
+        if request.param == "folder":
+            return find_submissions(
+                write(tmp_path / "a", dict.fromkeys(names, CODE)), course_files()
+            )
+        outer = "download/" if request.param == "zipped folder" else ""
+        write(tmp_path, {"a.zip": zipped({outer + name: CODE for name in names})})
+        return find_submissions(tmp_path / "a.zip", course_files())
+
+    return found
+
+
+def sizes(submissions):
+    return {submission.name: len(submission.uploads) for submission in submissions}
+
+
+def test_each_file_or_folder_is_a_student_and_junk_is_not(find):
+    found = find(
+        *("ana.ipynb", "bo/loss.ipynb", "bo/deep/chat.ipynb", "cy.py", "cy.ipynb", "Ana.py"),
+        *(".DS_Store", "__MACOSX/._ana.ipynb", "bo/.ipynb_checkpoints/loss.ipynb"),
+    )
+    assert sizes(found) == {"Ana": 1, "ana (2)": 1, "bo": 2, "cy.ipynb": 1, "cy.py": 1}
+
+
+def test_the_course_notebooks_side_by_side_are_one_student(find):
+    assert len(find("loss_exercises.ipynb", "chat_exercises (1).ipynb", "loss_answers_2.py")) == 1
+
+
+def test_canvas_names(find):
+    found = find(
+        "doejane_101_9001_loss.ipynb",
+        "doejane_LATE_101_9007_loss-1.ipynb",
+        "doejane_101_9002_chat_2_3_x.ipynb",
+        "doejane_102_9003_loss.ipynb",
+        "LATE_anon_aB3x9_9004_loss.ipynb",
+        "roe_103_text.html",
+    )
+    assert sizes(found) == {"anon_aB3x9": 1, "doejane_101": 3, "doejane_102": 1, "roe_103": 1}
+    assert [each.name for each in found if each.late] == ["anon_aB3x9", "doejane_101"]
+    assert [file.parts for file in found[1].uploads if file.resubmitted] == [("loss.ipynb",)]
+
+
+def test_dated_names_are_not_taken_for_one_canvas_student(find):
+    assert len(find("lab_2027_10_ana.ipynb", "lab_2027_10_bo.ipynb", "lab_2027_01_cy.py")) == 3
+
+
+def test_moodle_names(find):
+    found = find(
+        "Zoë O'Neil_31_assignsubmission_file/loss.ipynb",
+        "Zoë O'Neil_31_assignsubmission_file/chat.ipynb",
+        "Bo Li_32_assignsubmission_file_/loss.ipynb",
+        "Bo Li_33_assignsubmission_file_loss_1_2_x.ipynb",
+        "Bo Li_33_assignsubmission_file_loss_1_2_x-1.ipynb",
+    )
+    assert sizes(found) == {"Bo Li_32": 1, "Bo Li_33": 2, "Zoë O'Neil_31": 2}
+    assert {each.sender.site for each in found} == {"Moodle"}
+
+
+def test_a_download_unpacked_into_a_subfolder_is_still_a_class(find):
+    assert len(find("submissions/ana_1_10_a.py", "submissions/bo_2_20_a.py")) == 2
+
+
+def test_a_student_cannot_name_a_file_to_become_another(find):
+    found = find(
+        "Eve_1_assignsubmission_file/Bo_2_assignsubmission_file_x.py",
+        "eve_7_70_Bo_2_assignsubmission_file_x.py",
+        "mal/Bo_2_assignsubmission_file_x.py",
+        "mal/bo_8_80_x.py",
+    )
+    assert sizes(found) == {"Eve_1": 1, "eve_7": 1, "mal": 2}
+
+
+def test_escaping_paths_empty_folders_and_links_each_get_a_row(tmp_path, write):
+    write(
+        tmp_path, {"a.zip": zipped({"../up.py": CODE, "/abs.py": CODE, "bo/": "", "cy.py": CODE})}
+    )
+    works = {each.name: read_work(each.uploads) for each in find_submissions(tmp_path / "a.zip")}
+    assert all("escapes" in works[name].problems[0] for name in ("../up.py", "/abs.py"))
+    assert works["bo"].ignored == ["empty folder: bo"]
+    assert works["cy"].documents
+
+    (tmp_path / "class/bo").mkdir(parents=True)
+    (tmp_path / "class/eve.py").symlink_to(write(tmp_path, {"key.py": CODE}) / "key.py")
+    bo, eve = (read_work(each.uploads) for each in find_submissions(tmp_path / "class"))
+    assert (bo.ignored, eve.documents) == (["empty folder: bo"], [])
+    assert "link" in eve.problems[0]
+
+
+def test_a_damaged_or_oversized_class_zip_gets_a_row(tmp_path, write, monkeypatch):
+    monkeypatch.setattr(uploads, "MAX_ZIP_ENTRIES", 1)
+    write(tmp_path, {"cut.zip": b"PK\x03\x04", "many.zip": zipped({"a": "", "b": ""})})
+    for name, cause in (("cut.zip", "damaged"), ("many.zip", "too large")):
+        (only,) = find_submissions(tmp_path / name)
+        assert cause in read_work(only.uploads).problems[0]
+
+
+def test_nothing_to_grade_is_an_error(tmp_path):
+    for path in (tmp_path, tmp_path / "missing"):
+        with pytest.raises(UsageError):
+            find_submissions(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_any_encoding_and_line_end_gives_the_same_code(encoding, newline):
+    code = CODE.replace("\n", newline)
+    notebook = json.dumps({"cells": [{"source": code}]}, indent=1, ensure_ascii=False)
+    for name, text in (("a.py", code), ("a.ipynb", notebook.replace("\n", newline))):
+        (document,) = read(name, text.encode(encoding)).documents
+        assert [cell.source for cell in document.cells] == [CODE]
+
+
+def test_zips_within_zips_are_bounded():
+    data = CODE.encode()
+    for name in ("a.py", "b.zip", "c.zip"):
+        data = zipped({name: data})
+    assert "nested" in read("d.zip", data).problems[0]
+
+
+def test_feedback_file_names_are_safe_and_distinct():
+    names = ["../x", "..\\x", ".hidden", "a/b", "a_b", "a:b", "é" * 300, "é" * 301, "<b>"]
+    stems = list(map(file_stem, names))
+    assert len(set(stems)) == len(names)
+    assert not any(set(stem) & set("/\\:<") or len(stem.encode()) > 200 for stem in stems)
+
+
+def mutated(data, generator):
+    data = bytearray(data)
+    for _ in range(generator.randint(1, 4)):
+        at = generator.randrange(len(data) + 1)
+        data[at : at + generator.choice([0, 1, 1, 8, 500])] = generator.randbytes(
+            generator.randint(0, 2)
+        )
+    return bytes(data)
+
+
+def random_json(generator, depth=0):
+    keys = ["cells", "source", "metadata", "tags", "cell_type"]
+    match generator.randrange(5 if depth < 4 else 1):
+        case 0:
+            return generator.choice([None, 1, 1e999, "code", CODE, "\ud800", "\0", True])
+        case 1 | 2:
+            return [random_json(generator, depth + 1) for _ in range(generator.randrange(4))]
+    return {key: random_json(generator, depth + 1) for key in generator.sample(keys, 3)}
+
+
+def test_fuzzed_files_give_code_or_a_named_cause(notebook):
+    generator, text = random.Random(4), notebook(CODE, "%pip install x")
+    samples = [("a.ipynb", text.encode()), ("a.py", CODE.encode())]
+    methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
+    samples += [("a.zip", zipped({"a.ipynb": text, "b/c.py": CODE}, method)) for method in methods]
+    files = [(name, mutated(data, generator)) for name, data in samples for _ in range(500)]
+    files += [
+        ("a.ipynb", json.dumps({"cells": random_json(generator)}).encode()) for _ in range(500)
+    ]
+    files += [("a.ipynb", b'{"cells":' + b"[" * 100_000)]
+    readable = 0
+    for name, data in files:
+        work = read(name, data)
+        assert work.documents or work.problems or work.ignored, data
+        for document in work.documents:
+            readable += 1
+            assert all(cell.source == cell.source.encode().decode() for cell in document.cells)
+    assert 200 < readable < len(files)
+
+
+def test_fuzzed_damage_around_a_function_never_loses_it():
+    generator = random.Random(5)
+    junk = ["x = (", "]", "if x:", "  y = 1", "!ls", "%time x", "def f(:", "'", "else:", "\0", "é?"]
+    function = '@decorated\ndef answer(x):\n    text = """\nat the margin\n"""\n    return (\nx)'
+    for _ in range(300):
+        above = generator.choices(junk, k=3)
+        source = "\n".join([*above, "pass", function, "pass", *generator.choices(junk, k=3)])
+        found = [node for node in statements(source) if isinstance(node, ast.FunctionDef)]
+        assert [(node.name, node.lineno) for node in found] == [("answer", 6)], source
+
+
+def test_a_syntax_error_is_reported_at_its_line_in_the_cell():
+    (broken,) = [node for node in statements("a = 1\n\nb = = 2\n") if isinstance(node, Broken)]
+    assert broken.error.lineno == 3
