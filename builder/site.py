@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from nbformat import NotebookNode
 
-from builder import colab, execute, output, render, stage, vendor, wheel
+from builder import colab, execute, exercises, output, pages, render, stage, vendor, wheel
 from builder.course import Address, read_yaml
 from builder.errors import BuildError
 from builder.header import header_html
 from builder.tiles import SIMULATED, choose_tiles
-from solutions import NOTEBOOKS
 
 DEFAULT_TIMEOUT = 1800
 Notebooks = dict[str, NotebookNode]  # by page, such as book/zero_shot
@@ -34,13 +34,6 @@ def build_site(
     output.check_out(out)
     config, toc = read_yaml(sources / "_config.yml"), stage.read_toc(sources)
     address = Address.from_config(config, site_url)
-    if only:  # TEMPORARY
-        for entries in stage.entry_lists(toc):
-            entries[:] = [
-                e for e in entries if "file" not in e or (sources / f"{e['file']}.md").exists()
-            ]
-        if not (sources / "book/welcome.md").exists():
-            toc["root"] = toc["parts"][0]["chapters"].pop(0)["file"]
     chosen = choose_pages(stage.toc_pages(toc), only)
     libraries = vendor.fetch()  # before the slow part, since it may need the network
     tiles = choose_tiles(data)
@@ -85,7 +78,7 @@ def build_site(
 
 def choose_pages(all_pages: list[str], only: Sequence[str]) -> list[str]:
     """The pages that `only` names, as zero_shot or book/zero_shot.md; all, when it is empty."""
-    by_name = {posixpath.basename(page): page for page in [*all_pages, stage.EXERCISES]}
+    by_name = {posixpath.basename(page): page for page in [*all_pages, pages.FOLDER]}
     names = [Path(name).stem for name in only]
     if unknown := [name for name in names if name not in by_name]:
         raise BuildError(f"There is no page {unknown[0]!r}. Choose from: {', '.join(by_name)}.")
@@ -94,23 +87,15 @@ def choose_pages(all_pages: list[str], only: Sequence[str]) -> list[str]:
 
 def add_exercises(toc: dict[str, Any], staged: Path, library: Path) -> Notebooks:
     """Derive pages, entries of `toc`, practice data and notebooks from solutions/ as it is now."""
-    placeholder = {"glob": f"{stage.EXERCISES}/*"}
+    placeholder = {"glob": f"{pages.FOLDER}/*"}
     for entries in stage.entry_lists(toc):
         if placeholder in entries:
             place = entries.index(placeholder)
-            try:  # TEMPORARY
-                from builder import exercises, pages
-
-                entries[place : place + 1] = pages.write_pages(staged)
-            except ImportError as error:
-                print(f"No exercise pages yet: {error}")
-                entries.clear()
-                toc["parts"] = [part for part in toc["parts"] if part["chapters"]]
-                return {}
+            entries[place : place + 1] = pages.write_pages(staged)
             exercises.write_exercises(library)
             return {
-                f"{stage.EXERCISES}/{group}_exercises": exercises.exercise_notebook(group)
-                for group in NOTEBOOKS
+                f"{pages.FOLDER}/{path.stem}": nbformat.read(path, 4)
+                for path in sorted(library.glob("exercises/*.ipynb"))
             }
     return {}
 

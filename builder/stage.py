@@ -16,8 +16,6 @@ from builder.course import read_yaml
 from builder.errors import BuildError
 from builder.wheel import JUNK
 
-EXERCISES = "book/exercises"  # holds the generated pages
-
 
 def read_toc(sources: Path) -> dict[str, Any]:
     toc = read_yaml(sources / "_toc.yml")

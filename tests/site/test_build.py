@@ -1,6 +1,7 @@
 """`clip-book build`, on a tiny course."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -16,6 +17,7 @@ from builder.output import files_in
 from builder.wheel import WHEEL_NAME
 
 BANNER = "simulated-data"
+REAL_TILES = os.environ.get("CLIPLAB_DATA")
 TILES = "import cliplab\nprint('tiles:', cliplab.load_crystals().source)"
 
 
@@ -152,7 +154,7 @@ def test_a_named_folder_of_tiles_is_never_swapped(course, monkeypatch, capsys):
 
 
 def test_a_change_of_data_changes_the_page(real_tiles, course, monkeypatch):
-    (course.folder / "tiles").symlink_to(real_tiles)
+    (course.folder / "tiles").symlink_to(REAL_TILES)
     monkeypatch.setenv("CLIPLAB_DATA", "tiles")  # relative, while kernels run elsewhere
     course.chapter("one", TILES)
     for options, source in [((), "real"), (("--data", "simulated"), "simulated")]:
