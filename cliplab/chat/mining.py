@@ -57,7 +57,7 @@ def mine_figures(
     if question is None:
         question = f"What kind of figure is this? Answer with just one of: {', '.join(kinds)}."
     check_request(question, max_tokens)
-    folder = Path(folder).expanduser()
+    folder = Path(folder).expanduser().absolute()
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder. Check the path, and unpack a zip file first.")
     paths = find_images(folder)

@@ -52,14 +52,15 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def test_only_uncertain_figures_are_sent(service, folder):
+def test_only_uncertain_figures_are_sent(service, folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
     fill(folder, 1)
     (folder / "paper").mkdir()
     Image.new("RGB", (4, 4), "blue").save(folder / "paper" / "sûr.PNG")
     service.always(service.reply("No crystals."))
 
     assert chat.mine_figures(folder, KINDS, threshold=0).calls == 0
-    table = chat.mine_figures(folder, KINDS)
+    table = chat.mine_figures("figures", KINDS)
     assert [(row.file, row.clip_kind, row.kind, row.decided_by) for row in table.rows] == [
         ("0000.png", "crystal", "no crystal", "mock-model-1"),
         ("paper/sûr.PNG", "crystal", "crystal", "CLIP"),
