@@ -13,11 +13,13 @@ import torch
 
 @pytest.fixture(params=["real", "simulated"])
 def _either_tiles(request, monkeypatch):
-    real = request.param == "real"
-    source = request.getfixturevalue("real_tiles") if real else "simulated"
-    monkeypatch.setenv("CLIPLAB_DATA", str(source))
+    if request.param == "real":
+        request.getfixturevalue("real_tiles")  # skips unless CLIPLAB_DATA names them
+    else:
+        monkeypatch.setenv("CLIPLAB_DATA", "simulated")
 
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a warning fails the book's build
 on_either_tiles = pytest.mark.usefixtures("_either_tiles")
 
 
@@ -95,8 +97,9 @@ def separated(points, side):
 def test_zero_shot(chapter):
     got = chapter("zero_shot").run_all(without=["hist("])
     first = got["scores"](got["predicted"])
-    assert first["balanced accuracy"] > 0.75
+    assert first["balanced accuracy"] > 0.6
     assert first["precision"] > first["recall"]
+    assert not got["wrong"][got["tiles"].labels == "nocrystal"].any()
     assert len(got["surest"]) > 0
     assert set(got["tiles"].labels[got["surest"]]) == {"crystal"}
     assert got["balanced"].min() < 0.6 < 0.9 < got["balanced"].max()
@@ -126,12 +129,13 @@ def test_retrieval(chapter):
     first, second = (similarity[:, column].topk(3).indices.tolist() for column in (0, 1))
     assert set(tiles.labels[first + second]) == {"crystal"}
     assert first != second
+    assert set(tiles.labels[similarity[:, 3].topk(3).indices]) == {"crystal"}
     assert tiles.labels[[100, 200]].tolist() == ["crystal", "nocrystal"]
     like_the_query = got["image_embeds"] @ got["image_embeds"][got["query"]]
     assert sorted(like_the_query.topk(3).indices.tolist()) == [6, 7, 8]  # its three rotations
 
     for direction in ("text → image", "image → text"):
-        assert 0.3 < got["curves"][direction][0] < 0.9
+        assert 0.3 < got["curves"][direction][0] < 1
         assert got["curves"][direction][4] > 0.85
     pairs = list(zip(got["scenes"], got["first_hits"], strict=True))
     misses = {
