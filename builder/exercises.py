@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from builder.errors import BuildError
 from cliplab.files import write_atomic
 from cliplab.practice import cells
 from cliplab.practice.calling import Outcome
@@ -199,6 +200,8 @@ def write_exercises(root: Path) -> list[Path]:
 
 def write_solution_notebooks(folder: Path) -> list[Path]:
     """Write the notebooks with their answers filled in, for the instructor alone."""
+    if any(folder.glob("*_exercises.ipynb")):
+        raise BuildError(f"{folder} holds the students' notebooks. Write the solutions elsewhere.")
     files = {folder / name: text for name, text in _notebook_texts("solutions").items()}
     for path, text in files.items():
         write_atomic(path, text)

@@ -63,7 +63,7 @@ exercise = Exercise(
 exercise.example(
     "The first image lies along class 0. The second is halfway between the two classes.",
     np.array([[1.0, 0.0], [1.0, 1.0]]),
-    np.array([[1.0, 0.0], [0.0, 1.0]]),
+    np.array([[2.0, 0.0], [0.0, 3.0]]),
     0.5,
 )
 exercise.example(

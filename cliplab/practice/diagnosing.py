@@ -46,7 +46,9 @@ def diagnose(suite: Suite, failures: list[tuple[Case, Outcome]]) -> str:
         return _side_effect(suite, outcome)
     if suite.comparison == "grouped split":
         return comparing.split_fault(actual, *case.call.args)
-    if suite.comparison in ("data", "request"):
+    if suite.comparison == "data":
+        return _data_difference(as_lists(actual), as_lists(expected), "result")
+    if suite.comparison == "request":
         plain = comparing.without_api_defaults
         return _data_difference(plain(as_lists(actual)), plain(as_lists(expected)), "result")
     if isinstance(expected, tuple):

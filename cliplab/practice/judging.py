@@ -65,9 +65,10 @@ def judge(
         )
 
     public = [(case, outcome) for case, outcome in failures if case.public]
-    if known := _known_mistake(suite, outcomes, passes):
+    known, explained = _known_mistake(suite, outcomes, passes)
+    if known:
         result = replace(result, mistake=f"{suite.name}.{known.id}", message=known.message)
-        public = _exposing_first(suite, known, outcomes, public)
+        public = [runs[i] for i in explained if suite.cases[i].public] or public
     elif public:
         with np.errstate(all="ignore"):
             result = replace(result, message=diagnose(suite, public))
@@ -82,23 +83,28 @@ def judge(
 
 def _known_mistake(
     suite: Suite, outcomes: Sequence[Outcome], passes: list[bool]
-) -> Fingerprint | None:
-    """The mistake that explains every failure, or else most of them beyond coincidence."""
-    best, best_count = None, 0
+) -> tuple[Fingerprint | None, list[int]]:
+    """The mistake that explains every failure, or else too many for chance; and those cases."""
+    best: tuple[Fingerprint | None, list[int]] = None, []
     for mark in suite.fingerprints:
-        if any(passes[i] for i in mark.outcomes):
+        # An answer that writes into its input may happen to write back the same numbers.
+        if any(passes[i] and not target.changed for i, target in mark.outcomes.items()):
             continue
         explained = [
-            target
-            for i, target in mark.outcomes.items()
-            if matches(suite, suite.cases[i], outcomes[i], target)
+            i for i, target in mark.outcomes.items() if _explains(suite, i, outcomes[i], target)
         ]
-        telling = sum(map(_is_telling, explained))
+        telling = sum(_is_telling(mark.outcomes[i]) for i in explained)
         complete = len(explained) == passes.count(False)
         convincing = telling >= 3 and 3 * len(explained) >= 2 * len(mark.outcomes)
-        if (complete or convincing) and len(explained) > best_count:
-            best, best_count = mark, len(explained)
+        if (complete or convincing) and len(explained) > len(best[1]):
+            best = mark, explained
     return best
+
+
+def _explains(suite: Suite, position: int, outcome: Outcome, target: Outcome) -> bool:
+    """Changing an input as well does not hide a mistake in the value."""
+    outcome = outcome if target.changed else replace(outcome, changed=())
+    return matches(suite, suite.cases[position], outcome, target)
 
 
 def _is_telling(outcome: Outcome) -> bool:
@@ -107,21 +113,6 @@ def _is_telling(outcome: Outcome) -> bool:
     return not outcome.error and (
         numbers is None or bool(np.isfinite(numbers).all() and numbers.any())
     )
-
-
-def _exposing_first(
-    suite: Suite,
-    known: Fingerprint,
-    outcomes: Sequence[Outcome],
-    failures: list[tuple[Case, Outcome]],
-) -> list[tuple[Case, Outcome]]:
-    """Reorder the failures so that the case shown is one that the named mistake explains."""
-    explained = {
-        id(suite.cases[i])
-        for i, target in known.outcomes.items()
-        if matches(suite, suite.cases[i], outcomes[i], target)
-    }
-    return sorted(failures, key=lambda run: id(run[0]) not in explained)
 
 
 def _cause(result: Result, uses: tuple[str, ...], earlier: Mapping[str, Result]) -> str:

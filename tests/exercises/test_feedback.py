@@ -1,0 +1,175 @@
+"""What a student is told, through the entry point that the exercise pages use."""
+
+import json
+
+import numpy as np
+import pytest
+
+from cliplab.practice.browser import respond, respond_json
+from cliplab.practice.calling import Outcome, run_call
+from cliplab.practice.judging import judge
+from cliplab.practice.rendering import render_html, render_text
+from cliplab.practice.result import Result
+from cliplab.practice.scoring import score
+from solutions import catalogue
+
+SOLVED = {name: exercise.solution for name, exercise in catalogue().items()}
+
+
+def told(name, source, mode="submit", **others):
+    return " ".join(respond(name, source, mode, SOLVED | others)["text"].split())
+
+
+def wrapped(name, expression):
+    """The right answer, called `x`, passed through an expression."""
+    right = SOLVED[name].replace(f"def {name}(", "def right(")
+    return f"{right}\ndef {name}(*args):\n    x = right(*args)\n    return {expression}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "expression", "phrase"),
+    [
+        ("info_nce_loss", "None", "Is a `return` missing?"),
+        ("info_nce_loss", "print(x)", "Printing a value does not return it."),
+        ("info_nce_loss", "str(x)", "expected a single number but got a string"),
+        ("info_nce_loss", "np.array([x])", "but got an array of shape (1,)"),
+        ("info_nce_loss", "x * np.nan", "contains NaN or infinity"),
+        ("info_nce_loss", "x / 4", "is 1/4 times the expected one"),
+        ("info_nce_loss", "x + 1.5", "by a constant, +1.5"),
+        ("info_nce_loss", "7", "gives 7, whatever the input"),
+        ("info_nce_loss", "x ** 2", "The form of your answer is right, but the value is not."),
+        ("info_nce_loss", "__import__('sys').exit()", "SystemExit"),
+        ("siglip_loss", "-x", "the wrong sign"),
+        ("l2_normalize", "x.T if len(x) != len(x.T) else x", "The axes are swapped."),
+        ("l2_normalize", "(row for row in x)", "but got a generator"),
+        ("top_k", "x * 1.0", "Indices must be integers"),
+        ("fit_linear_probe", "x[0]", "Expected a tuple of length 2"),
+        ("fit_linear_probe", "x[0], x[1][None]", "Look at item 2"),
+        ("group_split", "x[0][1:], x[1]", "Every row must appear exactly once"),
+        ("build_prompts", "[p.lower() for p in x]", "should be 'a sample of NaCl'"),
+        ("build_prompts", "args[0].clear() or x", "changed its input `class_names`"),
+        ("build_vision_input", "[x[0] | {'role': 'me'}]", "`result[0]['role']` should be 'user'"),
+    ],
+)
+def test_an_unknown_mistake_gets_a_useful_diagnosis(name, expression, phrase):
+    assert phrase in told(name, wrapped(name, expression))
+    assert respond(name, wrapped(name, expression), "submit", SOLVED)["mistake"] == ""
+
+
+def test_a_missing_exception_is_pointed_out():
+    source = SOLVED["build_vision_input"].replace("raise ValueError(", "return (")
+    assert "should raise `ValueError`" in told("build_vision_input", source)
+
+
+def test_a_traceback_holds_only_the_students_lines():
+    source = (
+        "import numpy as np\n"
+        "def helper(x):\n    return np.linalg.norm(x, axis=5)\n"
+        "def l2_normalize(x):\n    return x / helper(x)\n"
+    )
+    text = told("l2_normalize", source)
+    assert "In l2_normalize, line 5: return x / helper(x) In helper, line 3:" in text
+    assert "AxisError" in text
+    assert ".py" not in text and text.count(", line ") == 2
+
+
+def test_a_failing_earlier_exercise_is_named_as_the_cause():
+    broken = SOLVED["l2_normalize"].replace("axis=1", "axis=0")
+    for mode in ("run", "submit"):
+        text = told("info_nce_loss", SOLVED["info_nce_loss"], mode, l2_normalize=broken)
+        assert "Start with `l2_normalize`" in text
+    stub = catalogue()["cce_loss"].stub
+    assert "Start with `cce_loss`" in told("info_nce_loss", SOLVED["info_nce_loss"], cce_loss=stub)
+
+
+def test_an_earlier_fault_that_cannot_be_the_cause_is_not_blamed():
+    no_zero_guard = SOLVED["l2_normalize"].replace("lengths > 0", "True")
+    doubled = wrapped("info_nce_loss", "2 * x")
+    text = told("info_nce_loss", doubled, l2_normalize=no_zero_guard, softmax="def softmax(x): 0")
+    assert "twice the loss" in text
+    assert "Start with" not in text
+
+
+def test_an_earlier_exercise_that_is_not_there():
+    reply = respond("info_nce_loss", SOLVED["info_nce_loss"], "run")
+    assert "You call `l2_normalize`, which is not defined here." in reply["text"]
+
+
+def test_run_shows_the_examples_and_submit_the_points():
+    request = {"name": "softmax", "source": SOLVED["softmax"].replace("- np.max", "- 0 * np.max")}
+    run = json.loads(respond_json(json.dumps(request | {"mode": "run"})))
+    assert (run["passed"], run["score"], run["mistake"]) == (True, None, "")
+    submit = respond(**request, mode="submit")
+    assert (submit["passed"], submit["score"], submit["possible"]) == (False, 4, 5)
+    assert submit["mistake"] == "softmax.overflow"
+
+
+@pytest.mark.parametrize(
+    ("source", "phrase"),
+    [
+        ("x = 1\ndef softmax(z)\n    return z", "line 2"),
+        ("def soft_max(z): return z", "There is no function called `softmax`"),
+        ("import nothing_by_this_name", "ModuleNotFoundError"),
+        ("print('hello')", "Your code printed hello"),
+        ("\0", "stopped with an error"),
+    ],
+)
+def test_source_that_does_not_load(source, phrase):
+    assert phrase in told("softmax", source)
+    assert respond("softmax", source, "submit", SOLVED)["score"] == 0
+
+
+def test_saved_answers_that_are_not_needed_are_not_run():
+    others = {"l2_normalize": "raise KeyboardInterrupt", "cce_loss": "def ("}
+    assert respond("softmax", SOLVED["softmax"], "submit", others)["passed"]
+
+
+def test_two_helpers_of_one_name_are_pointed_out():
+    mine, other = SOLVED["softmax"] + "\ndef helper(): 1", "def helper(): 2"
+    assert "also defines `helper`" in told("softmax", mine, l2_normalize=other)
+
+
+def test_student_text_stays_text_and_stays_short():
+    source = (
+        "def softmax(z):\n    print('<img src=x>\\x1b[2J\\ud800' * 99999)\n"
+        "    raise ValueError('</pre><script>`<b>`')"
+    )
+    reply = respond("softmax", source, "submit")
+    assert not any(tag in reply["html"] for tag in ("<img", "<script", "<b>"))
+    assert "&lt;script&gt;" in reply["html"]
+    assert "\x1b" not in reply["text"]
+    assert len(reply["html"].encode()) < 20_000
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        Outcome(123456.0),
+        Outcome(np.zeros((123456 % 97, 1))),
+        Outcome(error="E123456", traceback="123456", printed="123456", uses=("x123456",)),
+    ],
+)
+def test_a_result_reveals_nothing_of_a_hidden_case(leak):
+    exercise = catalogue()["info_nce_loss"]
+    results = []
+    for seed, hidden in [(1, leak), (2, Outcome())]:
+        suite = exercise.suite(seed)
+        assert [c.public for c in suite.cases] == sorted(c.public for c in suite.cases)[::-1]
+        outcomes = [run_call(exercise.answer, c.call) if c.public else hidden for c in suite.cases]
+        results.append(judge(suite, outcomes))
+    assert results[0] == results[1]
+    assert results[0].score == 0
+    assert "passes the practice cases" in render_text(results[0])
+
+
+def test_the_graders_reason_for_stopping_is_shown():
+    suite = catalogue()["softmax"].suite(1)
+    result = judge(suite, [Outcome(stopped="It took too long.")] * len(suite.cases))
+    assert (result.score, result.message) == (0, "It took too long.")
+
+
+def test_a_result_survives_json():
+    result = score(catalogue()["softmax"].suite(1), np.exp)
+    again = Result.from_plain(json.loads(json.dumps(result.to_plain())))
+    assert again == result
+    assert "Expected" in render_html(again)

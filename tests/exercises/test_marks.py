@@ -1,0 +1,152 @@
+"""Every right answer gets full marks, and every known mistake loses points and is named."""
+
+import contextlib
+import io
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cliplab.practice.calling import Outcome, run_call
+from cliplab.practice.judging import judge, matches
+from cliplab.practice.scoring import score
+from cliplab.practice.suite import practice_suite
+from solutions import catalogue
+
+RIGHT = runpy.run_path(str(Path(__file__).with_name("right_answers.py")))
+SEEDS_FOR_RIGHT_ANSWERS = range(200)
+SEEDS_FOR_MISTAKES = range(10)
+
+every_exercise = pytest.mark.parametrize("exercise", catalogue().values(), ids=list(catalogue()))
+
+
+def in_float32(function):
+    def narrow(value):
+        is_float_array = isinstance(value, np.ndarray) and value.dtype == float
+        return value.astype(np.float32) if is_float_array else value
+
+    return lambda *args: function(*map(narrow, args))
+
+
+def right_answers(exercise):
+    styles = {s: RIGHT.get(f"{s}_{exercise.name}") for s in ("hinted", "looped", "library")}
+    if not any(styles.values()):
+        return {"reference": exercise.answer}  # an instructor's own exercise
+    return styles | {"float32": in_float32(styles["hinted"])}
+
+
+@every_exercise
+def test_right_answers_pass_every_hidden_case(exercise):
+    quick = replace(exercise, mistakes=[])  # fingerprints take most of the time, and play no part
+    answers = right_answers(exercise)
+    for seed in SEEDS_FOR_RIGHT_ANSWERS:
+        suite = quick.suite(seed)
+        for case in (case for case in suite.cases if case.scored):
+            for style, answer in answers.items():
+                outcome = run_call(answer, case.call)
+                assert matches(suite, case, outcome, case.expected), (style, seed, case, outcome)
+
+
+@every_exercise
+def test_right_answers_get_full_marks_and_no_mistake(exercise):
+    for suite in (practice_suite(exercise.name), exercise.suite("a class")):
+        for answer in [exercise.answer, *right_answers(exercise).values()]:
+            result = score(suite, answer)
+            assert (result.score, result.mistake, result.message) == (exercise.points, "", "")
+            assert result.examples_passed
+
+
+@every_exercise
+def test_right_answers_print_the_recorded_examples(exercise):
+    for answer in right_answers(exercise).values():
+        for example in exercise.examples:
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                exec(example.code, {"np": np, exercise.name: answer})
+            assert printed.getvalue() == example.output
+
+
+@every_exercise
+def test_each_mistake_loses_points_and_is_named(exercise):
+    suites = [practice_suite(exercise.name), *map(exercise.suite, SEEDS_FOR_MISTAKES)]
+    public = len(suites[0].cases)
+    for mistake in exercise.mistakes:
+        for wrong in mistake.answers:
+            shared = [run_call(wrong, call) for call in suites[0].calls]
+            for suite in suites:
+                result = judge(suite, shared + [run_call(wrong, c) for c in suite.calls[public:]])
+                assert result.score < exercise.points, mistake.id
+                assert result.mistake == f"{exercise.name}.{mistake.id}"
+                assert result.message == mistake.message
+                assert result.counterexample
+
+
+@every_exercise
+def test_no_constant_earns_a_point(exercise):
+    suite = exercise.suite(1)
+    constants = [Outcome(v) for v in (0, 0.5, 1.0, float("nan"), None, [], np.zeros((3, 3)))]
+    for constant in [*constants, *(case.expected for case in suite.cases)]:
+        assert judge(suite, [constant] * len(suite.cases)).score == 0
+
+
+@every_exercise
+def test_the_stub_scores_nothing(exercise):
+    namespace = {}
+    exec(exercise.stub, namespace)
+    result = score(exercise.suite(1), namespace[exercise.name])
+    assert (result.score, result.attempted, result.mistake) == (0, False, "")
+
+
+@every_exercise
+def test_hidden_cases_depend_on_the_seed_alone(exercise):
+    def inputs(cases):
+        return [case.call.to_bytes() for case in cases]
+
+    assert inputs(exercise.cases(5)) == inputs(exercise.cases(5))
+    assert inputs(exercise.cases(5)) != inputs(exercise.cases(6))
+    assert not any(case.public for case in exercise.cases(5))
+    practice = [case for case in exercise.practice_suite.cases if case.scored]
+    assert inputs(exercise.cases("practice")) != inputs(practice)
+
+
+def test_the_catalogue_of_mistakes_is_large_enough():
+    assert len(catalogue()["info_nce_loss"].mistakes) >= 10
+    ids = [(name, m.id) for name, exercise in catalogue().items() for m in exercise.mistakes]
+    assert len(ids) == len(set(ids)) >= 60
+
+
+def _lost(name, answer, seed):
+    result = score(catalogue()[name].suite(seed), answer)
+    return [group.name for group in result.groups if not group.passed], result.mistake
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_softmax_then_log_loses_only_the_stability_points(seed):
+    def cce(logits, targets):
+        return -np.log(RIGHT["hinted_softmax"](logits))[range(len(logits)), targets].mean()
+
+    def info_nce(a, b, temperature=0.07):
+        z = RIGHT["hinted_l2_normalize"](a) @ RIGHT["hinted_l2_normalize"](b).T / temperature
+        return (cce(z, range(len(z))) + cce(z.T, range(len(z)))) / 2
+
+    for name, answer in [("cce_loss", cce), ("info_nce_loss", info_nce)]:
+        assert _lost(name, answer, seed) == (["numerical stability"], f"{name}.log_of_softmax")
+
+
+def test_a_mistake_is_named_beside_a_second_one():
+    def one_way_and_unstable(a, b, temperature=0.07):
+        a /= np.linalg.norm(a, axis=1, keepdims=True)
+        e = np.exp(a @ RIGHT["hinted_l2_normalize"](b).T / temperature)
+        return -np.log(np.diag(e) / e.sum(axis=1)).mean()
+
+    assert _lost("info_nce_loss", one_way_and_unstable, 0)[1] == "info_nce_loss.image_to_text_only"
+
+
+def test_normalising_in_place_loses_only_its_own_points():
+    def in_place(a, b, temperature=0.07):
+        b /= np.linalg.norm(b, axis=1, keepdims=True)
+        return RIGHT["hinted_info_nce_loss"](a, b, temperature)
+
+    lost = _lost("info_nce_loss", in_place, 0)
+    assert lost == (["inputs unchanged"], "info_nce_loss.changes_input")
