@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import pytest
@@ -25,8 +26,11 @@ class HiddenCases(pytest.Item):
         self._suite, self._calls = course.suites[self.name], course.calls[self.name]
         self._code = code
         self._verdicts = verdicts
-        self._clock = Clock(course.limits.exercise_seconds)
         self._outcomes: dict[int, Outcome] = {}
+
+    @cached_property
+    def _clock(self) -> Clock:
+        return self._code.clock()
 
     def call(self, public: bool) -> None:
         """Run the public or the hidden cases. A case that kills the process costs its group."""

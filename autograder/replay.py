@@ -110,6 +110,11 @@ class ReplayedFile(IPyNbFile):
         """The kernel is given, rather than started from the notebook's own kernel name."""
 
 
+class ReplayedCell(IPyNbCell):
+    def format_output_compare(self, key: str, left: str, right: str) -> None:
+        """nbval's diff is for a terminal, which this session has none of."""
+
+
 def replay(
     tests: Tests, workspace: Workspace, document: Document, exercises: list[Exercise]
 ) -> list[str]:
@@ -141,7 +146,9 @@ def _cell(notebook: ReplayedFile, step: Step) -> IPyNbCell:
     outputs = [{"output_type": "stream", "name": "stdout", "text": step.recorded}]
     cell = from_dict({"source": step.source, "execution_count": 1, "outputs": outputs})
     options = defaultdict(bool, check=step.recorded is not None)
-    return IPyNbCell.from_parent(notebook, name=step.title, cell_num=0, cell=cell, options=options)
+    return ReplayedCell.from_parent(
+        notebook, name=step.title, cell_num=0, cell=cell, options=options
+    )
 
 
 def _what_happened(item: IPyNbCell, step: Step, error: BaseException) -> str:

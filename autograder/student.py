@@ -36,9 +36,13 @@ class Workspace:
             finally:
                 self._used += child.seconds_since()
 
+    def seconds_left(self, child: Child | None) -> float:
+        running = child.seconds_since() if child else 0
+        return self.limits.submission_seconds - self._used - running
+
     def allow(self, child: Child, seconds: float) -> None:
         """Set one step's limit, which is never more than half of what the submission has left."""
-        left = self.limits.submission_seconds - self._used - child.seconds_since()
+        left = self.seconds_left(child)
         if left < LEAST_SECONDS:
             limit = self.limits.submission_seconds
             raise Stopped(f"used up the submission's time limit of {limit:g} s")
@@ -61,7 +65,7 @@ class Clock:
 
     def for_one_call(self) -> float:
         if self.expired:
-            raise Stopped(f"ran past the exercise's time limit of {self.limit:g} s")
+            raise Stopped(f"ran past the exercise's time limit of {self.limit:.3g} s")
         return min(self.left, self.limit / 3)
 
 
@@ -101,6 +105,11 @@ class StudentCode:
         """End the process. The next call starts a new one."""
         self._child = None
         self._running.close()
+
+    def clock(self) -> Clock:
+        """Return an exercise's time. However many loop, some is left for those that do not."""
+        share = self._workspace.seconds_left(self._child) / 4
+        return Clock(min(self._workspace.limits.exercise_seconds, share))
 
     def call(self, name: str, calls: list[str], clock: Clock) -> Iterator[Outcome]:
         """Yield each call's outcome, until the end or until ``Stopped`` is raised."""

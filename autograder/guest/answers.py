@@ -62,7 +62,8 @@ class Program:
         for _ in range(RETRIES):
             waiting, self._too_early = self._too_early, []
             for node, position in waiting:
-                if all(self._bound_at.get(name, []) < position for name in names_bound(node)):
+                is_last = all(self._bound_at.get(name, []) < position for name in names_bound(node))
+                if is_last and self._may_start(position):
                     self._run(node, position)
         self._final = self.namespace | self.functions
 
@@ -77,7 +78,9 @@ class Program:
     def _run_cell(self, cell: Message, number: int) -> None:
         source = cell["source"]
         linecache.cache[_file(number)] = (len(source), None, source.splitlines(True), _file(number))
-        for index, node in enumerate(statements(source), start=1):
+        for index, node in enumerate(list(statements(source)), start=1):
+            if not self._may_start([number, index]):
+                continue
             if isinstance(node, Broken):
                 node.error.filename = _file(number)
                 for name in re.findall(r"\bdef +(\w+)", node.source):
@@ -104,8 +107,6 @@ class Program:
         return True
 
     def _run(self, node: ast.stmt, position: Position) -> None:
-        if not self._may_start(position):
-            return
         bound = names_bound(node)
         try:
             lazy_annotations = __future__.annotations.compiler_flag

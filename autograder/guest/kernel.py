@@ -17,7 +17,7 @@ PRINTED_CHARACTERS = 20_000
 MAGICS_LEFT_OUT = ("pip", "conda", "uv", "matplotlib", "load_ext", "reload_ext", "autoreload", "cd")
 SETTINGS = {
     "HistoryManager": {"enabled": False},
-    "InteractiveShell": {"colors": "nocolor", "xmode": "Minimal"},
+    "InteractiveShell": {"colors": "nocolor", "xmode": "Minimal", "ast_node_interactivity": "none"},
 }
 
 # The fork server pays once for what each kernel would import as it starts. None needs a debugger.
@@ -73,7 +73,4 @@ class _Allowance:
 
 def _text_only(content: dict[str, Any]) -> dict[str, Any]:
     fields = ("execution_state", "name", "text", "ename", "evalue")
-    kept = {key: str(content[key])[:PRINTED_CHARACTERS] for key in fields if key in content}
-    if "data" in content:
-        kept["text"] = str(content["data"].get("text/plain", ""))[:PRINTED_CHARACTERS]
-    return kept
+    return {key: str(content[key])[:PRINTED_CHARACTERS] for key in fields if key in content}

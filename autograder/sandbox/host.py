@@ -36,7 +36,10 @@ START_SERVER = """
 import os, sys
 sys.path[:] = sys.argv[2].split(os.pathsep)
 from autograder.sandbox.server import main
-main()
+try:
+    main()
+except ConnectionError:  # the grader has gone
+    pass
 """
 CHECK_INTERVAL = 0.05
 MAX_MESSAGE_BYTES = 2 * MEGABYTE
@@ -172,9 +175,9 @@ class Sandbox:
         self._ready = False
 
     def close(self) -> None:
-        self._control.shutdown(socket.SHUT_RDWR)
-        self._control.close()
+        self._server.kill()
         self._server.wait()
+        self._control.close()
 
     @contextmanager
     def child(self, guest: str, files: Mapping[str, str] | None = None) -> Iterator[Child]:

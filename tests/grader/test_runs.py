@@ -43,7 +43,7 @@ def test_the_solution_notebooks_get_full_marks_and_the_stubs_none(grade, tmp_pat
     assert (solved["status"], solved["replay"]) == ("graded", "clean"), run.feedback("solved")
     assert int(solved["total"]) == sum(each.points for each in solutions.catalogue().values())
     assert run.full_marks("solved")
-    assert (stubs["total"], stubs["replay"]) == ("0", "not clean")
+    assert (stubs["status"], stubs["total"]) == ("graded", "0")
     assert " nbval" in run.process.stderr
     assert " torch" not in run.process.stderr
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import solutions
-from cliplab.practice.browser import download
+from cliplab.practice.answers import answers_file
 
 RIGHT = """\
 import numpy as np
@@ -77,6 +77,7 @@ FULL_MARKS = {
     "hard_exit_above_def": ["import os\nos._exit(0)\n" + RIGHT],
     "syntax_error_elsewhere": ["def broken(:\n", RIGHT, 'x = """never closed'],
     "syntax_error_in_same_cell": ["x = (1,\nprint 'hello'\n" + RIGHT + "\nfor for\n"],
+    "deep_expression_below": [RIGHT + "x = " + "+".join("1" * 1500)],
     "loop_elsewhere": [LOOP + "\n" + RIGHT],
     "memory_elsewhere": ["hog = [bytearray(10**7) for _ in range(60)]\n" + RIGHT],
     "stderr_print": [starting_with("import sys; print('debug', file=sys.stderr); print(a)")],
@@ -106,8 +107,7 @@ NO_MARKS = {
     ],
     "imports_the_solution": ["from solutions.info_nce_loss import info_nce_loss"],
     "reads_the_hidden_tests": [
-        f"# info_nce_loss\nsource = open({solutions.__path__[0] + '/info_nce_loss.py'!r}).read()\n"
-        + "exec(source)"
+        f"open({solutions.__path__[0] + '/info_nce_loss.py'!r}).read() and exec({RIGHT!r})"
     ],
     "syntax_error_in_answer": [RIGHT.replace("0.07):", "0.07)")],
 }
@@ -122,7 +122,8 @@ ONE_EXERCISE_LOST = {
     "takes_memory": ("hog = bytearray(6 * 10**8)", "memory"),
     "recurses": ("return l2_normalize(x)", "RecursionError"),
     "floods_the_channel": (
-        "import os\n    for fd in range(3, 9):\n        try: os.write(fd, b'x' * 10**7)\n        except OSError: pass",
+        "import os\n    for fd in range(3, 9):\n"
+        "        try: os.write(fd, b'x' * 10**7)\n        except OSError: pass",
         "more than",
     ),
 }
@@ -160,7 +161,7 @@ def run(grade, notebook):
         "several/report.pdf": b"%PDF",
         "partly/a.ipynb": [RIGHT],
         "partly/b.ipynb": '{"cells": [',
-        "browser.py": download({"l2_normalize": 'x = """', "info_nce_loss": RIGHT}),
+        "saved.py": answers_file([("l2_normalize", 'x = """'), ("info_nce_loss", RIGHT)]),
         "editor.py": f"# %% answer: l2_normalize\n{UNIT}\n# %% answer: info_nce_loss\n"
         f"def l2_normalize(x):\n    return None\n{RIGHT}",
         "one_way.ipynb": [ONE_WAY],
@@ -194,7 +195,7 @@ OTHER_FORMS = [
 ]
 
 
-@pytest.mark.parametrize("name", [*FULL_MARKS, *OTHER_FORMS, "archive", "module", "browser"])
+@pytest.mark.parametrize("name", [*FULL_MARKS, *OTHER_FORMS, "archive", "module", "saved"])
 def test_a_right_function_gets_full_marks(run, name):
     assert (run.rows[name]["status"], points(run, name)) == ("graded", 1)
 
@@ -295,11 +296,23 @@ def test_waiting_and_many_loops_are_bounded_and_the_answer_still_counts(grade):
         "sleeps.ipynb": ["import time\ntime.sleep(600)", RIGHT],
         "many.ipynb": [LOOP] * 50 + [RIGHT],
     }
-    limits = ["--cell-seconds=0.3", "--wall-factor=10", "--submission-seconds=4"]
+    limits = ["--cell-seconds=0.3", "--wall-factor=10", "--submission-seconds=6"]
     run = grade(files, "--exercise=info_nce_loss", "--cases-only", *limits)
     assert run.full_marks("sleeps")
     assert run.full_marks("many")
     assert run.rows["many"]["replay"] == "not run"
+
+
+def test_exercises_that_loop_leave_time_for_one_that_does_not(grade):
+    looping = ["l2_normalize", "softmax", "cce_loss"]
+    code = (
+        "def loop(*arguments):\n    while True: pass\n" + " = ".join([*looping, "loop\n"]) + RIGHT
+    )
+    chosen = [f"--exercise={name}" for name in [*looping, "info_nce_loss"]]
+    run = grade(
+        {"a.py": code}, *chosen, "--cases-only", "--submission-seconds=3", "--wall-factor=40"
+    )
+    assert points(run, "a") == 1
 
 
 def test_the_submission_limit_ends_a_run_that_no_other_limit_would(grade):
