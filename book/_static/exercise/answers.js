@@ -76,7 +76,7 @@ const Answers = (() => {
     toFile,
     fromFile,
     save: (name, text) => write(`answer/${name}`, text),
-    saveScore: (name, result) => write(`score/${name}`, result && JSON.stringify(result)),
+    saveScore: (name, result) => write(`score/${name}`, JSON.stringify(result)),
     allSaved: () => unsaved.size === 0,
     onChange: (listener) => listeners.push(listener),
   };

@@ -14,7 +14,7 @@
     theme: { cssClass: "clip-code" }, // coloured by exercise.css, which follows the book's theme
     minLines: 12,
     maxLines: 60,
-    wrap: true,
+    wrap: innerWidth > 540, // on a phone, scrolling reads better than broken lines
     showPrintMargin: false,
     showFoldWidgets: false,
     enableKeyboardAccessibility: true, // Tab passes by, Enter goes in, Escape comes out
@@ -41,6 +41,9 @@
     following = false;
   }
   Answers.onChange(follow);
+
+  // A student who has run Python before has it cached, so it can start while they type.
+  editor.on("focus", () => Answers.course.some(Answers.score) && Python.warmUp());
 
   let busy = false;
 

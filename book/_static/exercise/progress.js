@@ -41,20 +41,26 @@
     say(`${FILE_NAME} holds ${count(answers, "answer")}. Look for it in your downloads folder.`);
   }
 
+  // Unlike file.text(), FileReader follows a byte order mark.
+  const readText = (file) =>
+    new Promise((resolve) => {
+      const reader = new FileReader();
+      reader.onloadend = () => resolve(reader.result ?? "");
+      reader.readAsText(file);
+    });
+
   async function restore(file) {
-    const found = file.size > LARGEST_FILE ? [] : Answers.fromFile(await file.text());
+    const found = file.size > LARGEST_FILE ? [] : Answers.fromFile(await readText(file));
     if (!found.length) {
       return say(`${file.name} holds no answers from these pages. Choose your ${FILE_NAME}.`);
     }
-    const replaced = found
-      .filter(([name, text]) => ![undefined, "", text.trim()].includes(Answers.source(name)?.trim()))
-      .map(([name]) => name);
+    const current = (name) => Answers.source(name)?.trim();
+    const changed = found.filter(([name, text]) => current(name) !== text.trim());
+    const replaced = changed.map(([name]) => name).filter(current);
     if (replaced.length && !confirm(`Replace your answers to ${replaced.join(", ")}?`)) {
       return say("Nothing was changed.");
     }
-    for (const [name, text] of found) {
-      if (Answers.source(name)?.trim() !== text.trim()) Answers.save(name, text);
-    }
+    for (const [name, text] of changed) Answers.save(name, text);
     say(`Restored ${count(found.length, "answer")} from ${file.name}.`);
   }
 

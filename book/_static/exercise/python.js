@@ -5,8 +5,9 @@ const Python = (() => {
   const SECONDS_TO_RUN = 15;
   const SECONDS_TO_START = 300;
   const here = document.currentScript.src;
+  const staticFolder = new URL("..", here);
   const libraries = Object.fromEntries(
-    Object.entries(CLIP_LIBRARIES).map(([name, url]) => [name, new URL(url, new URL("..", here)).href]),
+    Object.entries(CLIP_LIBRARIES).map(([name, url]) => [name, new URL(url, staticFolder).href]),
   );
 
   const FROM_DISK =
@@ -24,11 +25,13 @@ const Python = (() => {
     "Python crashed and has been restarted. Look for a function that calls itself for ever, " +
     "or for a huge array.";
 
+  const served = location.protocol !== "file:";
   let worker = null;
   let ready = false;
   let job = null; // the run in hand: its request, callbacks and timer
 
-  function start() {
+  function warmUp() {
+    if (worker || !served) return;
     ready = false;
     worker = new Worker(new URL("worker.mjs", here), { type: "module" });
     worker.onmessage = ({ data }) => handlers[data.type](data);
@@ -54,7 +57,7 @@ const Python = (() => {
     worker.terminate();
     worker = null;
     finish()?.reject(new Error(message));
-    if (ready) start();
+    if (ready) warmUp();
   }
 
   function send() {
@@ -76,13 +79,14 @@ const Python = (() => {
     // Resolves with cliplab's verdict, or rejects with a message for the student.
     run: (request, callbacks) =>
       new Promise((resolve, reject) => {
-        if (location.protocol === "file:") throw new Error(FROM_DISK);
-        if (!worker) start();
+        if (!served) throw new Error(FROM_DISK);
+        warmUp();
         job = { request, resolve, reject, ...callbacks };
         if (ready) return send();
         job.onStarting();
         allow(SECONDS_TO_START, NO_START);
       }),
+    warmUp,
     stop: () => job && abandon("Stopped."),
   };
 })();

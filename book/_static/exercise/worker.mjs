@@ -2,6 +2,15 @@
 
 let respond;
 
+function report(error) {
+  const lastLine = String(error.message ?? error).trim().split("\n").at(-1);
+  postMessage({ type: "error", detail: lastLine.slice(0, 300) });
+}
+
+// When its WebAssembly fails to download or compile, Pyodide only logs that and waits for ever.
+const instantiate = WebAssembly.instantiateStreaming;
+WebAssembly.instantiateStreaming = (...source) => instantiate(...source).catch(report);
+
 async function fetchBytes(url) {
   const response = await fetch(url, { cache: "no-cache" }); // a republished course takes effect
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
@@ -30,7 +39,6 @@ onmessage = async ({ data }) => {
   try {
     postMessage(await commands[data.type](data));
   } catch (error) {
-    const lastLine = String(error.message ?? error).trim().split("\n").at(-1);
-    postMessage({ type: "error", detail: lastLine.slice(0, 300) });
+    report(error);
   }
 };

@@ -1,0 +1,150 @@
+"""A student's work is never lost, and the file of answers gets the marks it deserves."""
+
+import codecs
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import solutions
+from cliplab.practice.answers import HEADER
+
+WORK = "def softmax(logits):\n    return 'é → <b>'\n"
+FROZEN_FILE = Path(__file__).with_name("clip_answers_format_1.txt")
+FROZEN_STORAGE = {
+    "clip-course/1/answer/softmax": "mine",
+    "clip-course/1/score/softmax": '{"source":"mine","passed":true,"score":5,"possible":5}',
+    "clip-course/1/answer/cce_loss": "half",
+    "clip-course/1/score/cce_loss": '{"source":"half","passed":false,"score":3,"possible":6}',
+    "clip-course/1/answer/info_nce_loss": "begun",
+}
+
+
+def test_work_survives_a_reload(visitor):
+    exercise = visitor.exercise("softmax")
+    assert exercise.code.strip() == solutions.catalogue()["softmax"].stub.strip()
+    expect(exercise.badge).to_have_text("Not started")
+    exercise.paste(WORK)
+    exercise.page.reload()
+    assert exercise.code == WORK
+    expect(exercise.badge).to_have_text("In progress")
+
+
+def test_two_tabs_share_one_answer(visitor):
+    first, second = visitor.exercise("softmax"), visitor.exercise("softmax")
+    first.paste(WORK)
+    expect(second.page.locator(".clip-source")).to_contain_text("é →")
+    second.page.locator(".ace_scroller").click()
+    second.page.keyboard.press("ControlOrMeta+End")
+    second.page.keyboard.type("# more")
+    expect(first.page.locator(".clip-source")).to_contain_text("# more")
+    first.page.reload()
+    assert first.code == f"{WORK}# more"
+
+
+def test_reset_asks_first_and_can_be_undone(visitor):
+    exercise = visitor.exercise("softmax")
+    stub = exercise.code
+    exercise.paste(WORK)
+    exercise.page.once("dialog", lambda dialog: dialog.dismiss())
+    exercise.button("Reset").click()
+    assert exercise.code == WORK
+
+    exercise.page.once("dialog", lambda dialog: dialog.accept())
+    exercise.button("Reset").click()
+    assert exercise.code == stub
+    expect(exercise.badge).to_have_text("Not started")
+    exercise.page.keyboard.press("ControlOrMeta+Z")
+    exercise.page.reload()
+    assert exercise.code == WORK
+
+
+def test_storage_of_format_1_opens_and_shows_progress(new_visitor, site_url):
+    items = [{"name": name, "value": value} for name, value in FROZEN_STORAGE.items()]
+    origin = "/".join(site_url.split("/")[:3])
+    visitor = new_visitor(storage_state={"origins": [{"origin": origin, "localStorage": items}]})
+    assert visitor.exercise("softmax").code == "mine"
+    page = visitor.open("book/exercises/loss_exercises.html")
+    labels = page.locator(".clip-list .clip-badge").all_inner_texts()
+    assert labels[:4] == ["Not started", "Passed", "3 of 6 points", "In progress"]
+    total = len(solutions.catalogue())
+    expect(page.locator(".clip-total")).to_have_text(f"1 of {total} exercises passed")
+
+
+def test_when_storage_is_full_the_page_warns_and_the_download_still_works(visitor, tmp_path):
+    exercise = visitor.exercise("softmax")
+    exercise.page.evaluate("""() => {
+      for (let size = 1 << 22, key = 0; size; key++) {
+        try { localStorage.setItem(key, "x".repeat(size)); } catch { size >>= 1; }
+      }
+    }""")
+    exercise.paste(WORK)
+    expect(exercise.page.get_by_role("alert")).to_contain_text("will not store")
+    assert WORK in exercise.download(tmp_path).read_text(encoding="utf-8")
+    with exercise.page.expect_event("dialog") as asked:
+        exercise.page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.accept()
+
+
+def test_there_is_nothing_to_download_before_the_first_answer(visitor):
+    exercise = visitor.exercise("softmax")
+    exercise.button("Download my answers").click()
+    expect(exercise.message).to_contain_text("nothing to download")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        str.encode,
+        lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-16"),
+    ],
+    ids=["as downloaded", "BOM and CRLF", "UTF-16"],
+)
+def test_a_file_of_format_1_is_restored_and_downloads_unchanged(visitor, tmp_path, save):
+    frozen = FROZEN_FILE.read_text(encoding="utf-8")
+    (tmp_path / "mine.py").write_bytes(save(frozen))
+    exercise = visitor.exercise("softmax")
+    exercise.restore(tmp_path / "mine.py")
+    expect(exercise.message).to_contain_text("Restored 2 answers")
+    assert exercise.code == "def softmax(logits):\n    return logits\n"
+    assert exercise.download(tmp_path).read_text(encoding="utf-8") == frozen
+    assert frozen.startswith(HEADER)
+
+
+def test_restoring_asks_before_it_replaces_an_answer_and_refuses_other_files(visitor):
+    exercise = visitor.exercise("softmax")
+    exercise.paste(WORK)
+    exercise.page.once("dialog", lambda dialog: dialog.dismiss())
+    exercise.restore(FROZEN_FILE)
+    expect(exercise.message).to_have_text("Nothing was changed.")
+    exercise.restore(solutions.__file__)
+    expect(exercise.message).to_contain_text("holds no answers")
+    assert exercise.code == WORK
+
+
+def test_the_download_is_graded_answer_by_answer(visitor, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLIP_GRADE_SEED_FILE", str(tmp_path / "seed"))
+    catalogue = solutions.catalogue()
+    answers = {
+        "l2_normalize": f"# %% a cell marker of my own\n{catalogue['l2_normalize'].solution}",
+        "softmax": 'def softmax(logits):\n    """never closed\n',
+        "cce_loss": catalogue["cce_loss"].solution,
+        "info_nce_loss": catalogue["info_nce_loss"].solution,  # it calls two of the above
+        "siglip_loss": "def l2_normalize(x):\n    return 'a later, private helper'\n",
+    }
+    for name, code in answers.items():
+        exercise = visitor.exercise(name)
+        exercise.paste(code)
+    command = [sys.executable, "-m", "autograder", "run", exercise.download(tmp_path)]
+    subprocess.run([*command, "--out", tmp_path / "out"], cwd=tmp_path, check=True)
+
+    with (tmp_path / "out/grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    earned = {name: float(row[name]) for name in catalogue if float(row[name])}
+    right = ["l2_normalize", "cce_loss", "info_nce_loss"]
+    assert earned == {name: catalogue[name].points for name in right}
