@@ -53,7 +53,8 @@ def load_folder(path: str | Path, labels: str | Path = "auto") -> ImageSet:
     ``"none"`` or the path of a CSV file. ``"auto"`` takes a CSV among the images, else
     subfolders, else prefixes.
     """
-    files = _list_files(Path(path).expanduser())
+    root = Path(path).expanduser()
+    files: dict[str, StoredFile] = dict(sorted((_unzip if root.is_file() else _walk)(root).items()))
     pictures = {name: file for name, file in files.items() if _suffix(name) in IMAGE_SUFFIXES}
     tables = {name: file for name, file in files.items() if _suffix(name) in (".csv", ".tsv")}
     found = find_labels(list(pictures), tables, labels)
@@ -86,15 +87,6 @@ def find_images(folder: str | Path) -> list[Path]:
     return [file for name, file in files if _suffix(name) in IMAGE_SUFFIXES]
 
 
-def _list_files(path: Path) -> dict[str, StoredFile]:
-    """Return the files by their names relative to the innermost folder that holds them all."""
-    files = _unzip(path) if path.is_file() else _walk(path)
-    parents = [PurePosixPath(name).parent.parts for name in files]
-    shared = len(os.path.commonprefix(parents))  # works on tuples of parts too
-    named = {"/".join(PurePosixPath(name).parts[shared:]): file for name, file in files.items()}
-    return dict(sorted(named.items()))
-
-
 def _walk(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise FileNotFoundError(f"There is no folder {folder}. The current folder is {Path.cwd()}.")
@@ -123,11 +115,14 @@ def _unzip(path: Path) -> dict[str, Zipped]:
         raise ValueError(f"{path} is neither a folder nor a complete zip file.") from None
     _check_count(len(archive.filelist), path)
     named = {_tidy(str(file)): file for file in (Zipped(archive, e) for e in archive.filelist)}
-    return {
+    files = {
         name: file
         for name, file in named.items()
         if not name.endswith("/") and not any(map(JUNK.fullmatch, PurePosixPath(name).parts))
     }
+    if len({name.partition("/")[0] for name in files}) > 1:
+        return files
+    return {name.split("/", 1)[-1]: file for name, file in files.items()}  # a zipped folder
 
 
 def _check_count(count: int, path: Path) -> None:

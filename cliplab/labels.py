@@ -31,8 +31,9 @@ class Labelling:
 
 def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | Path) -> Labelling:
     """Label the images called ``names``; ``how`` is `load_folder`'s ``labels`` argument."""
-    found = Labelling(dict.fromkeys(names, ""), {name: _group(name) for name in names})
-    by_folder = {name: next(iter(_folders(name)), "") for name in names}
+    folders = _folders(names)
+    found = Labelling(dict.fromkeys(names, ""), {n: _group(n, folders[n]) for n in names})
+    by_folder = {name: next(iter(folders[name]), "") for name in names}
     by_prefix = {name: _prefix(name) for name in names}
     if how == "subfolders":
         found.labels = by_folder
@@ -41,18 +42,31 @@ def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | P
     elif how == "auto":
         if chosen := _choose_table(tables):
             _apply_table(found, *chosen)
-        elif len(set(by_folder.values()) - {""}) > 1:
-            found.labels = by_folder
-        elif 1 < len(set(by_prefix.values()) - {""}) < len(names):
+        elif _count(by_folder) < 2 <= _count(by_prefix) < len(names):
             found.labels = by_prefix
+        else:
+            found.labels = by_folder
     elif how != "none":
         _apply_table(found, str(how), _read(str(how), tables.get(str(how), Path(how).expanduser())))
     found.labels, found.groups = _one_spelling(found.labels), _one_spelling(found.groups)
     return found
 
 
-def _folders(name: str) -> list[str]:
-    return [part for part in PurePosixPath(name).parent.parts if part.lower() not in SPLIT_FOLDERS]
+def _count(labels: dict[str, str]) -> int:
+    return len(set(labels.values()) - {""})
+
+
+def _folders(names: list[str]) -> dict[str, list[str]]:
+    """Return each image's folders, without train and test and without those that wrap them all."""
+    folders = {
+        name: [part for part in name.split("/")[:-1] if part.lower() not in SPLIT_FOLDERS]
+        for name in names
+    }
+    nested = [parts for parts in folders.values() if parts]
+    while len({parts[0] for parts in nested}) == 1 and all(len(parts) > 1 for parts in nested):
+        for parts in nested:
+            del parts[0]
+    return folders
 
 
 def _prefix(name: str) -> str:
@@ -61,9 +75,8 @@ def _prefix(name: str) -> str:
     return "" if CAMERA_PREFIX.fullmatch(prefix) else prefix
 
 
-def _group(name: str) -> str:
+def _group(name: str, folders: list[str]) -> str:
     """Return ``label/sample`` for nested folders, else the picture that a tile was cut from."""
-    folders = _folders(name)
     return "/".join(folders[:2]) if len(folders) > 1 else CUT_FROM.sub("", name)
 
 

@@ -12,7 +12,7 @@ from cliplab.files import write_atomic
 
 MAX_BYTES = 50_000_000
 HEADER_WITHIN_ROWS = 50
-NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
+HARMLESS = re.compile(r"-|[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")  # a dash, or a number
 
 
 class TableError(ValueError):
@@ -31,7 +31,7 @@ class Table:
 
 def as_text(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if not isinstance(value, str) or NUMBER.fullmatch(value):
+    if not isinstance(value, str) or HARMLESS.fullmatch(value):
         return value
     return f"'{value}" if re.match(r"[\t\r]|\s*[=+\-@]", value) else value
 

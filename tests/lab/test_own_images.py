@@ -1,0 +1,89 @@
+"""The chapter's own cells, on folders that readers really have."""
+
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import jupytext
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import cliplab
+from cliplab import duplicates, own
+
+CHAPTER = Path(__file__).parents[2] / "book" / "own_images.md"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    def run_on(folder, class_names=""):
+        names = {"display": print}
+        for cell in jupytext.read(CHAPTER).cells:
+            if cell.cell_type == "code":
+                exec(cell.source, names)
+                names.update(FOLDER=str(folder), CLASS_NAMES=class_names)
+                plt.close("all")
+        return pd.read_csv("clip_results.csv", keep_default_na=False), capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    with plt.rc_context():
+        yield run_on
+
+
+@pytest.mark.parametrize(
+    ("names", "explanation"),
+    [
+        (["IMG_1.png"], "the images have no labels"),
+        (["gel/1.png", "gel/2.png", "gel/3.png"], "the only label is 'gel'"),
+        (["gel/1.png", "oil/1.png"], "only one image or group each: gel, oil"),
+        (["gel/v/1.png", "gel/v/2.png", "oil/v/1.png", "oil/v/2.png"], "too few independent"),
+    ],
+)
+def test_too_few_labels_get_an_explanation(run, folder, names, explanation):
+    table, printed = run(folder(*names))
+    assert explanation in printed
+    assert table["file"].tolist() == names
+    assert "probe" not in table
+
+
+def test_odd_names_and_partial_labels(run, folder):
+    names = ["$x^$/1.png", "$x^$/2.png", "=gel/1.png", "=gel/2.png", "loose.png", "rare/1.png"]
+    table, printed = run(folder(*names), "oil; {gel}, ")
+    assert "4 images tested in 2 folds" in printed
+    assert set(table["zero-shot"]) <= {"oil", "{gel}"}
+    assert set(table["probe"]) <= {"$x^$", "'=gel"}
+    assert table["file"][2] == "'=gel/1.png"
+
+
+def test_folds_keep_groups_whole_and_test_each_image_once():
+    labels, groups = np.repeat(["a", "b"], 21), np.repeat(np.arange(14), 3)
+    folds = own.plan_folds(labels, groups)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(42))
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
+
+
+def test_near_duplicates_of_the_real_tiles_are_their_rotations(real_tiles):
+    tiles = cliplab.load_folder(real_tiles.images.sources[0].parent)
+    pairs = duplicates.near_duplicates(tiles.images, cliplab.embed_images(tiles))
+    assert all(tiles.groups[first] == tiles.groups[second] for first, second in pairs)
+    joined = duplicates.join_groups(np.array(tiles.names), pairs)
+    assert 70 <= len(set(joined)) <= 90  # 80 tiles, each in three rotations
+
+
+def test_resized_and_mirrored_copies_are_found(folder, picture):
+    root = folder("0.png", "1.png", "2.png")
+    picture(1).resize((120, 80)).transpose(0).save(root / "copy.jpg")
+    data = cliplab.load_folder(root)
+    pairs = duplicates.near_duplicates(data.images, cliplab.embed_images(data))
+    assert pairs == [(1, 3)]
+    assert duplicates.join_groups(data.groups, pairs).tolist() == [*data.names[:3], "1.png"]
+
+
+def test_uploading_a_zip_in_colab(tmp_path, monkeypatch):
+    files = SimpleNamespace(upload=lambda target_dir: Path(target_dir, "mine.ZIP").touch())
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace(files=files))
+    monkeypatch.chdir(tmp_path)
+    assert own.locate("upload").name == "mine.ZIP"
