@@ -106,7 +106,7 @@ def embedding_map(
     picked = alt.selection_point(
         name="picked",
         fields=["number"],
-        value=[{"number": 0}],
+        value=[{"number": from_the_left[0]}],
         on="pointerover, pointerdown",
         nearest=True,
         clear=False,

@@ -72,19 +72,12 @@ def image_grid(
         figure.suptitle(literal(wrap(title, 0.75 * side * columns)))
 
 
-def thumbnails(
-    points: ArrayLike,
-    images: Iterable[Picture],
-    ax: Axes,
-    colors: Iterable[str] | None = None,
-    size: float = 28,
-) -> None:
-    """Put each image, `size` points across and framed in its colour, at its (x, y) point."""
+def thumbnails(points: ArrayLike, images: Iterable[Picture], ax: Axes, size: float = 28) -> None:
+    """Put each image, `size` points across, at its (x, y) point."""
     points = np.asarray(points)
-    frames = [GREY] * len(points) if colors is None else colors
-    for point, image, color in zip(points, images, frames, strict=True):
+    style = {"edgecolor": GREY, "linewidth": 1}
+    for point, image in zip(points, images, strict=True):
         picture = OffsetImage(np.asarray(thumbnail(image, 96)), zoom=size / 96)
-        style = {"edgecolor": color, "linewidth": 1.5}
         ax.add_artist(AnnotationBbox(picture, tuple(point), pad=0.05, bboxprops=style))
     ax.update_datalim(points)
     ax.margins(0.15)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
-BLUE, ORANGE, GREEN, RED, PINK, SKY = COLORS[:6]
+BLUE, ORANGE, GREEN, RED = COLORS[:4]
 INK = "#222222"
 GREY = "#6B6B6B"
 MARKERS = "os^DvPX"  # seven against eight colours, so that 56 classes all look different
