@@ -30,7 +30,8 @@ NOTEBOOKS = {
         finale=r"""
         CLIP embeds some photographs and their captions, and your functions score them. Expect a
         loss far below that of guessing, $\ln N$, with the right captions, and far above it when
-        every caption is moved along by one. Then your gradient trains the wrong captions' vectors
+        every caption is moved along by one. SigLIP's loss stays high either way, because these
+        vectors were never trained for it. Then your gradient trains the moved captions' vectors
         until they fit their new pictures, and the loss should fall at every report.
         """,
         finale_code="""

@@ -72,7 +72,7 @@ exercise.example(
 
 
 def _blocks(random: Random, count: int) -> np.ndarray:
-    return np.repeat(np.arange(count), random.randint(2, 5))
+    return np.repeat(np.arange(count), random.randint(2, 5, size=count))
 
 
 def _mixed(random: Random, count: int) -> np.ndarray:
@@ -84,10 +84,10 @@ def _lettered(random: Random, count: int) -> np.ndarray:
     return np.array([f"p{name}" for name in _mixed(random, count)])
 
 
-exercise.group("basic", 2, "four or eight equal groups, numbered from 0, in order")(
+exercise.group("basic", 2, "four or eight groups, numbered from 0, in order")(
     lambda r: [(_blocks(r, count),) for count in (4, 8)]
 )
-exercise.group("any groups", 2, "shuffled rows, unequal sizes, and any names")(
+exercise.group("any groups", 2, "shuffled rows, groups of one row, and any names")(
     lambda r: [(_mixed(r, 8),), (_lettered(r, 4),), (_lettered(r, 8),)]
 )
 exercise.group("other fractions", 1, "other values of `test_fraction`, rounded up")(

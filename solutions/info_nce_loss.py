@@ -165,6 +165,12 @@ exercise.mistake(
     lambda u, v, tau: _both(unit(u).T @ unit(v) / tau),
 )
 exercise.mistake(
+    "no_transpose",
+    "You multiplied the two arrays as they are. To compare rows with rows, transpose the texts: "
+    "(N, D) `@` (D, N).",
+    lambda u, v, tau: _both(unit(u) @ unit(v) / tau),
+)
+exercise.mistake(
     "temperature_ignored",
     "You did not use the temperature. The logits are the similarities divided by it.",
     lambda u, v, tau: info_nce_loss(u, v, 1.0),

@@ -14,6 +14,7 @@ from cliplab.practice.result import GroupScore, Result, Trial
 from cliplab.practice.suite import EXAMPLES, Case, Fingerprint, Suite
 
 MAX_SHOWN = 1500  # characters of one value
+MAX_BYTES_SHOWN = 16
 ONLY_HIDDEN = (
     "Your function passes the practice cases but not all of the graded ones, which are of the same "
     "kinds with other numbers. Look for something that holds only for particular inputs."
@@ -152,6 +153,8 @@ def show(value: Any) -> str:
         text = show(value.item())
     elif isinstance(value, tuple) and any(isinstance(item, np.ndarray) for item in value):
         text = "(" + ",\n".join(map(show, value)).replace("\n", "\n ") + ")"
+    elif isinstance(value, bytes) and len(value) > MAX_BYTES_SHOWN:
+        text = f"{value[:MAX_BYTES_SHOWN]!r} … ({len(value)} bytes)"
     elif isinstance(value, float):
         text = str(float(f"{value:.5g}"))
     else:

@@ -71,7 +71,7 @@ def score_panel(result: Result) -> Panel:
     if not result.attempted:
         return Panel("todo", headline, [result.message])
     rows: list[tuple[str, ...]] = [
-        (f"{MARKS['pass' if g.passed else 'fail']} {g.name}", f"{g.score}/{g.points}", g.about)
+        (_marked("pass" if g.passed else "fail", g.name), f"{g.score}/{g.points}", g.about)
         for g in result.groups
     ]
     table = Table(("Cases", "Points", "What they test"), rows)
@@ -88,13 +88,17 @@ def summary_panel(results: Sequence[Result], notes: Sequence[str]) -> Panel:
         state = "pass" if result.passed else "fail" if result.attempted else "todo"
         lost = ", ".join(group.name for group in result.groups if not group.passed)
         remark = {"pass": "", "fail": f"fails: {lost}", "todo": "not started"}[state]
-        rows.append((f"{MARKS[state]} {result.name}", f"{result.score}/{result.possible}", remark))
+        rows.append((_marked(state, result.name), f"{result.score}/{result.possible}", remark))
     score, possible = sum(r.score for r in results), sum(r.possible for r in results)
     return Panel(
         "pass" if score == possible else "todo",
         f"Practice score: {score} of {possible} points",
         [Table(("Exercise", "Points", "Remarks"), rows), *notes],
     )
+
+
+def _marked(state: str, name: str) -> str:
+    return f"{MARKS[state]}\N{NO-BREAK SPACE}{name}"
 
 
 def _explanation(result: Result) -> list[str]:
@@ -115,6 +119,7 @@ def as_text(panels: Sequence[Panel]) -> str:
         )
         for panel in panels
     )
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)  # no terminal control codes
 
 
@@ -166,7 +171,7 @@ def _block_html(block: Block) -> str:
             f'font-size:inherit;table-layout:auto;overflow-wrap:normal">{"".join(rows)}</table>'
         )
     boxes = [
-        f'<div style="flex:1 1 {"14em" if label in ("Expected", "Yours") else "100%"};min-width:0">'
+        f'<div style="flex:1 1 {"auto" if label in ("Expected", "Yours") else "100%"};min-width:0">'
         f"{label}{_block_html(Listing(text))}</div>"
         for label, text in _parts(block).items()
     ]

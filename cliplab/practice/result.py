@@ -61,7 +61,7 @@ class Result:
 
     @classmethod
     def from_plain(cls, data: dict[str, Any]) -> "Result":
-        nested = {
+        nested: dict[str, Any] = {
             "groups": tuple(GroupScore(**group) for group in data["groups"]),
             "examples": tuple(Trial(**trial) for trial in data["examples"]),
             "counterexample": data["counterexample"] and Trial(**data["counterexample"]),

@@ -25,7 +25,7 @@ def test_the_committed_files_are_up_to_date():
     assert stale_files(ROOT) == [], "run `clip-book exercises`"
 
 
-def test_staleness_ignores_last_digits_and_nothing_else(tmp_path):
+def test_staleness_ignores_last_digits_but_sees_real_changes(tmp_path):
     write_exercises(tmp_path)
     path = tmp_path / DATA_FOLDER / "info_nce_loss.json"
     original = path.read_text()

@@ -91,6 +91,14 @@ def test_no_constant_earns_a_point(exercise):
 
 
 @every_exercise
+def test_memorising_the_practice_answers_earns_nothing(exercise):
+    learnt = {case.call.to_bytes(): case.expected for case in exercise.practice_suite.cases}
+    for suite in map(replace(exercise, mistakes=[]).suite, range(5)):
+        recited = [learnt.get(call.to_bytes(), Outcome()) for call in suite.calls]
+        assert judge(suite, recited).score == 0
+
+
+@every_exercise
 def test_the_stub_scores_nothing(exercise):
     namespace = {}
     exec(exercise.stub, namespace)

@@ -1,5 +1,6 @@
 """`check` and `submit` as students use them: in IPython, in Colab and in a script."""
 
+import os
 import runpy
 import subprocess
 import sys
@@ -81,7 +82,8 @@ def test_the_closing_cells_run_on_real_embeddings(run):
     assert "coffee" in run(*code_cells("chat", True))
 
 
-def test_the_closing_cell_classifies_the_tiles(run):
+def test_the_closing_cell_classifies_the_tiles(run, monkeypatch):
+    monkeypatch.setenv("CLIPLAB_DATA", os.environ.get("CLIPLAB_DATA") or "simulated")
     words = run(*code_cells("classifying", True)).split()
     always, zero_shot, probe = (float(word) for word in words if word[0].isdigit())
     assert always == 0.5
