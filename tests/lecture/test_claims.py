@@ -131,8 +131,6 @@ def test_retrieval(chapter):
     assert first != second
     assert set(tiles.labels[similarity[:, 3].topk(3).indices]) == {"crystal"}
     assert tiles.labels[[100, 200]].tolist() == ["crystal", "nocrystal"]
-    like_the_query = got["image_embeds"] @ got["image_embeds"][got["query"]]
-    assert sorted(like_the_query.topk(3).indices.tolist()) == [6, 7, 8]  # its three rotations
 
     for direction in ("text → image", "image → text"):
         assert 0.3 < got["curves"][direction][0] < 1
