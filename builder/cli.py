@@ -80,7 +80,7 @@ def add_build_options(command: argparse.ArgumentParser, default_data: str) -> No
         "--chat",
         choices=["local", "openai"],
         default="local",
-        help="who answers in the chat chapters; openai is billed to OPENAI_API_KEY (default: local)",
+        help="the chat chapters' model; openai is billed to OPENAI_API_KEY (default: local)",
     )
 
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from builder.errors import BuildError
 from cliplab.cache import Store, cache_dir
 
 KEEP_SECONDS = 30 * 24 * 3600  # older outputs are deleted, so that the cache stays small
+WIDGET = "application/vnd.jupyter.widget-view+json"
 ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -51,12 +53,19 @@ class Runner:
         return True
 
     def _execute(self, name: str, notebook: NotebookNode) -> None:
+        # On a new machine this builds the font cache, which a cell would announce on stderr.
+        import_module("matplotlib.font_manager")
         # With no kernel folders to search, "python3" is this interpreter, whatever the user has.
         kernel = AsyncKernelManager(
             kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
         )
         client = NotebookClient(
-            notebook, kernel, timeout=self.timeout, record_timing=False, coalesce_streams=True
+            notebook,
+            kernel,
+            timeout=self.timeout,
+            record_timing=False,
+            store_widget_state=False,
+            coalesce_streams=True,
         )
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -93,13 +102,15 @@ def kernel_environment(library: Path, tiles: str | None, chat: str) -> dict[str,
         "CLIPLAB_CACHE": str(cache_dir().resolve()),
         "CLIPLAB_CHAT": chat,
         "CLIPLAB_QUIET": "1",
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "HF_HUB_VERBOSITY": "error",  # a first download would advise signing in, on stderr
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": str(library),
     }
 
 
 def fingerprint(wheel: Path, data_source: str, environment: dict[str, str]) -> str:
-    """Covers cliplab, the tiles (real ones have fixed checksums), the chat model and all versions."""
+    """Covers cliplab (which holds the tiles' checksums), the data, the chat model and versions."""
     chat = ("CLIPLAB_CHAT", "CLIPLAB_CHAT_MODEL", "OPENAI_BASE_URL")
     return digest(
         [
@@ -120,9 +131,9 @@ def forget_old_outputs() -> None:
 
 def local_folders(environment: dict[str, str]) -> set[str]:
     """Folders of this machine that a reader must never see."""
-    folders = [Path.home(), Path.cwd(), PACKAGES, sys.prefix, tempfile.gettempdir()]
-    folders += [environment.get(name, "") for name in ("CLIPLAB_CACHE", "CLIPLAB_DATA")]
-    paths = [path for path in map(Path, folders) if path.is_absolute() and path.name]
+    folders = [Path.home(), Path.cwd(), PACKAGES, Path(sys.prefix), Path(tempfile.gettempdir())]
+    folders += [Path(environment.get(name, "")) for name in ("CLIPLAB_CACHE", "CLIPLAB_DATA")]
+    paths = [path for path in folders if path.is_absolute() and path.name]
     return {str(form) for path in paths for form in (path, path.resolve())}
 
 
@@ -141,6 +152,8 @@ def check_outputs(name: str, notebook: NotebookNode, folders: set[str]) -> None:
         for output in cell.outputs:
             if output.get("name") == "stderr":
                 problem = f"wrote a warning:\n{output.text.rstrip()}"
+            elif WIDGET in output.get("data", {}):
+                problem = "shows a widget, such as a progress bar, which needs a running kernel."
             elif found := local_path.search("\n".join(texts_of(output))):
                 problem = f"shows a local path: {found[0]}"
             else:

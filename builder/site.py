@@ -1,5 +1,6 @@
 """`clip-book build`: stage, execute, render, export, and only then replace the old site."""
 
+import os
 import posixpath
 import sys
 import tempfile
@@ -32,6 +33,8 @@ def build_site(
 ) -> None:
     """Write the student site to `out`. With `only`, a preview in which just those pages are run."""
     output.check_out(out)
+    if chat == "openai" and not os.environ.get("OPENAI_API_KEY"):
+        raise BuildError("--chat openai needs a key in OPENAI_API_KEY.")
     config, toc = read_yaml(sources / "_config.yml"), stage.read_toc(sources)
     address = Address.from_config(config, site_url)
     chosen = choose_pages(stage.toc_pages(toc), only)

@@ -11,7 +11,7 @@ SIMULATED = "simulated"
 
 
 def choose_tiles(wanted: str) -> str | None:
-    """The kernels' CLIPLAB_DATA for `--data wanted`: a folder, "simulated", or None for the cache."""
+    """The kernels' CLIPLAB_DATA for `--data wanted`: a folder, "simulated", or None (cache)."""
     setting = os.environ.get("CLIPLAB_DATA", "").strip()
     if wanted == SIMULATED or (wanted == "auto" and setting.lower() == SIMULATED):
         return SIMULATED

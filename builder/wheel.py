@@ -22,7 +22,7 @@ def student_requirements() -> list[str]:
 
 
 def copy_cliplab(library: Path) -> None:
-    """Put a snapshot of `cliplab` in `library`, so that an edit during the build changes nothing."""
+    """Put a snapshot of `cliplab` in `library`, so that edits during a build change nothing."""
     shutil.copytree(Path(cliplab.__file__).parent, library / "cliplab", ignore=JUNK)
 
 

@@ -64,6 +64,7 @@ def test_every_kind_of_fault_fails_the_build_and_leaves_the_previous_site(course
     faults = [
         ("1 / 0", "", "ZeroDivisionError"),
         ("import warnings; warnings.warn('careful')", "", "wrote a warning"),
+        ("import ipywidgets; ipywidgets.IntProgress()", "", "shows a widget"),
         ("import os; os.getcwd()", "", "shows a local path"),
         ("print(6 * 7)", "A {term}`missing` term.", "book/one.md: WARNING: term not in glossary"),
         ("print(6 * 7)", "```{epigraph}\nWords.\n```", "Colab cannot show"),
@@ -97,6 +98,8 @@ def test_outputs_are_reused_until_code_cliplab_or_chat_changes(course, monkeypat
     course.chapter("one", code, "Other prose.")
     assert built() == first
     assert "Other prose." in course.page("one")
+    assert course.build("--chat", "openai") == 1  # there is no key yet
+    monkeypatch.setenv("OPENAI_API_KEY", "not-a-key")
     assert built("--chat", "openai") != first
     course.chapter("one", code.replace("VALUE", "VALUE.upper()"))
     assert built().endswith("OLD")

@@ -85,6 +85,8 @@ def test_nbval_replays_a_lecture_notebook_and_gets_the_books_outputs(site, name,
     pairs = zip(execute.code_cells(notebook)[1:], execute.code_cells(chapter), strict=True)
     for cell, shown in pairs:
         cell.update(outputs=shown.outputs, execution_count=shown.execution_count)
+        if cell.source.endswith(";"):  # nbval keeps no history, which IPython needs to obey a ";"
+            cell.source += "\npass"
     nbformat.write(notebook, tmp_path / "lecture.ipynb")
     (tmp_path / "random.cfg").write_text("[charts]\nregex: altair-viz-\\w+\nreplace: CHART\n")
     options = ["--nbval", "--nbval-current-env", "--nbval-sanitize-with=random.cfg", "-q"]
