@@ -1,6 +1,7 @@
 """The ``clip-grade`` command."""
 
 import argparse
+import io
 import math
 import os
 import sys
@@ -21,6 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     for library in ("OMP", "OPENBLAS", "MKL"):  # the workers are the parallelism, and they fork
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may not have a student's alphabet
+        sys.stdout.reconfigure(errors="replace")
     try:
         return options.command(options)
     except (UsageError, OSError) as error:

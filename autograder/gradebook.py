@@ -10,8 +10,8 @@ from autograder.lms import Sender
 from cliplab.tables import TableError, read_table, write_csv
 
 CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
-PARTICIPANT = re.compile(r"\D*(\d+)")
-DECIMAL = re.compile(r"\d+([.,]\d+)?")
+IDENTIFIERS = {"Canvas": re.compile(r"(\d+)(\.0+)?"), "Moodle": re.compile(r"\D+(\d+)")}
+DECIMAL = re.compile(r"[0-9]+([.,][0-9]+)?")
 MOODLE_LEAST_COLUMNS = 5
 
 
@@ -44,9 +44,8 @@ class Gradebook:
             raise UsageError(f"{error} Expected a Canvas gradebook or Moodle worksheet.") from None
         self.header = [name.casefold() for name in self.table.header]
         self.site = "Canvas" if {"student", "id"} <= set(self.header) else "Moodle"
-        self.id_column, self.name_column = 0, 1
-        if self.site == "Canvas":
-            self.id_column, self.name_column = self.header.index("id"), self.header.index("student")
+        self.id_column = self._find("id" if self.site == "Canvas" else "identifier", 0)
+        self.name_column = self._find("student" if self.site == "Canvas" else "full name", 1)
         self.students = [row for row in self.table.rows if self._id(row)]
         if not self.students:
             raise UsageError(f"{path.name} lists no students with a Canvas or Moodle identifier.")
@@ -80,8 +79,12 @@ class Gradebook:
             [f"{row[self.name_column]} ({self._id(row)})" for row in absent], strangers
         )
 
+    def _find(self, english: str, position: int) -> int:
+        """Find a column by its English header, or else where every language has it."""
+        return self.header.index(english) if english in self.header else position
+
     def _id(self, row: list[str]) -> str:
-        found = PARTICIPANT.fullmatch(row[self.id_column])
+        found = IDENTIFIERS[self.site].fullmatch(row[self.id_column])
         return found[1] if found else ""
 
     def _named_column(self, wanted: str) -> int:
@@ -120,14 +123,21 @@ class Gradebook:
         return maxima[0] - 1
 
     def _maximum(self) -> str:
+        """Return the assignment's maximum as written, or nothing if Canvas states none."""
         if self.site == "Canvas":
-            rows = [row for row in self.table.rows if not self._id(row)]
-            stated = [row[self.column] for row in rows if DECIMAL.fullmatch(row[self.column])]
-            return stated[0] if stated and float(stated[0].replace(",", ".")) else ""
-        beside = self.students[0][self.column + 1 :][:1]
-        if self.header[self.column + 1 :][:1] == ["scale"]:
-            raise UsageError(f"{self.path.name} grades on a scale. Set the assignment to points.")
-        return beside[0] if beside and DECIMAL.fullmatch(beside[0]) else ""
+            above = self.table.rows[: self.table.rows.index(self.students[0])]
+            stated = {row[self.column] for row in above if any(map(str.isdigit, row[self.column]))}
+        else:
+            column = self._find("maximum grade", self.column + 1)
+            stated = {"".join(row[column : column + 1]) for row in self.students}
+        is_scale = self.site == "Moodle" and "scale" in self.header
+        if len(stated) > 1 or not all(map(DECIMAL.fullmatch, stated)) or is_scale:
+            raise UsageError(
+                f"{self.path.name} does not give one plain number as the maximum grade. "
+                "Set the assignment to be graded in points, and export it again."
+            )
+        maximum = "".join(stated)
+        return maximum if maximum.strip("0.,") else ""
 
     def _choose_a_column(self, trouble: str) -> UsageError:
         titles = "\n  ".join(self.table.header)

@@ -14,7 +14,7 @@ from autograder.guest import standins
 from autograder.guest.statements import Broken, statements
 from autograder.sandbox.channel import Channel, Message
 from cliplab.practice.answers import names_bound
-from cliplab.practice.calling import Call, failure, run_call
+from cliplab.practice.calling import Call, run_call
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 RETRIES = 3
@@ -82,9 +82,8 @@ class Program:
             if not self._may_start([number, index]):
                 continue
             if isinstance(node, Broken):
-                node.error.filename = _file(number)
                 for name in re.findall(r"\bdef +(\w+)", node.source):
-                    self._note_problem(name, node.error)
+                    self._note_problem(name, node.error, number, node.error.lineno)
             elif not self._is_pointless(node, cell["is_demonstration"]):
                 self._run(node, [number, index])
 
@@ -118,7 +117,7 @@ class Program:
             if isinstance(error, NameError) and bound:
                 self._too_early.append((node, position))
             for name in bound:
-                self._note_problem(name, error)
+                self._note_problem(name, error, position[0], node.lineno)
         else:
             self._bound_at.update(dict.fromkeys(bound, position))
             if not _is_stub(node):
@@ -128,9 +127,12 @@ class Program:
             if callable(value := self.namespace.get(name)):
                 self.functions[name] = value
 
-    def _note_problem(self, name: str, error: BaseException) -> None:
+    def _note_problem(self, name: str, error: BaseException, cell: int, line: int | None) -> None:
         if name in self._names:
-            self.problems[name] = failure(error, self.namespace).traceback
+            code = linecache.getline(_file(cell), line or 0).strip()[:200]
+            reason = error.msg if isinstance(error, SyntaxError) else error
+            place = f"Line {line} of {_file(cell)}, `{code}`,"
+            self.problems[name] = f"{place} gives {type(error).__name__}: {reason}"
 
 
 def _file(cell: int) -> str:

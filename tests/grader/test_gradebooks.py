@@ -106,6 +106,12 @@ def test_another_kind_of_file_is_refused(fill, content):
         fill(content, "Moodle")
 
 
+@pytest.mark.parametrize("maximum", ["", "n/a", "40.00"])
+def test_an_unclear_maximum_is_refused_rather_than_guessed(fill, maximum):
+    with pytest.raises(UsageError, match="maximum grade"):
+        fill(MOODLE.replace("50.00", maximum, 1), "Moodle")
+
+
 def test_from_a_canvas_download_to_the_upload(grade, write, tmp_path):
     right = solutions.standalone_solution("softmax")
     wrong = "def softmax(*arguments):\n    return None"

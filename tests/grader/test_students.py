@@ -237,7 +237,8 @@ def test_one_damaged_file_does_not_cost_the_others(run):
 
 def test_feedback_names_the_mistake_the_syntax_error_and_the_cell_left_out(run):
     assert "image→text" in run.feedback("one_way")
-    assert "SyntaxError" in run.feedback("syntax_error_in_answer")
+    assert "Line 3 of code cell 1" in run.feedback("syntax_error_in_answer")
+    assert "gives SyntaxError: expected" in run.feedback("syntax_error_in_answer")
     assert "code cell 1 was left out" in run.feedback("loop_elsewhere")
 
 
