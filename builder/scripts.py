@@ -33,7 +33,8 @@ def chart_html(output: str) -> str | None:
 def lift_charts(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(nodes.raw)):
         if html := chart_html(node.astext()):
-            node.replace_self(nodes.raw(text=html, format="html"))
+            # Unlike replace_self, this drops the class that the dark theme paints grey.
+            node.parent.replace(node, nodes.raw(text=html, format="html"))
 
 
 def add_scripts(

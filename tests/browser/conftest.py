@@ -87,7 +87,7 @@ class ExercisePage:
         waiting.value.set_files(path)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # Playwright's event loop must not run on into other tests
 def visiting():
     """Opens a new profile at a URL, and fails the test if it leaves any fault behind."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -36,16 +36,16 @@ def test_the_map_shows_the_tile_under_the_pointer_or_at_the_slider(visitor):
     tile = page.locator(".clip-chart svg image")
     name = page.locator(".clip-chart svg text", has_text=".png")
     expect(tile).to_be_visible()
-    names, pictures = [name.text_content()], [tile.get_attribute("href")]
+    names, pictures = [name.text_content()], [tile.evaluate("image => image.href.baseVal")]
 
     page.locator(".clip-chart .mark-symbol.role-mark path").nth(100).hover(force=True)
     expect(name).not_to_have_text(names[-1])
     names.append(name.text_content())
-    pictures.append(tile.get_attribute("href"))
+    pictures.append(tile.evaluate("image => image.href.baseVal"))
 
     page.get_by_role("slider", name="image number").press("End")
     expect(name).not_to_have_text(names[-1])
-    pictures.append(tile.get_attribute("href"))
+    pictures.append(tile.evaluate("image => image.href.baseVal"))
     assert len(set(pictures)) == 3
     assert all(picture.startswith("data:image/") for picture in pictures)
 

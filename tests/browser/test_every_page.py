@@ -80,3 +80,9 @@ def test_search_finds_temperature_by_keyboard(visitor):
     page.keyboard.press("Enter")
     page.wait_for_url("**/search.html?q=temperature")
     expect(page.locator("#search-results a[href*='contrastive_loss.html']").first).to_be_visible()
+
+
+def test_the_menu_opens_on_a_phone_by_keyboard(new_visitor):
+    page = new_visitor(viewport={"width": 360, "height": 740}).open("book/welcome.html")
+    page.locator(".primary-toggle:visible").press("Enter")
+    expect(page.locator("nav.bd-links a[href='contrastive_loss.html']")).to_be_in_viewport()

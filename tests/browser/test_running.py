@@ -65,16 +65,16 @@ def test_each_reference_passes_and_each_stub_scores_nothing(exercise, name):
 
 def test_an_answer_may_call_earlier_answers_and_their_faults_are_traced(student, exercise):
     catalogue = solutions.catalogue()
-    earlier = {name: student.exercise(name) for name in catalogue["info_nce_loss"].needs}
-    for name, page in earlier.items():
-        page.paste(catalogue[name].solution)
+    for name in catalogue["info_nce_loss"].needs:
+        exercise.page.evaluate("args => Answers.save(...args)", [name, catalogue[name].solution])
     assert "10 of 10 points" in exercise.attempt(catalogue["info_nce_loss"].solution, "Submit")
 
-    earlier["l2_normalize"].paste("def l2_normalize(x):\n    return x\n")
+    earlier = student.exercise("l2_normalize")
+    with earlier.page.expect_worker():  # after a first Submit, Python starts as the student types
+        earlier.paste("def l2_normalize(x):\n    return x\n")
+    earlier.page.close()
     exercise.button("Submit").click()
     assert "Start with l2_normalize" in exercise.verdict()
-    for page in earlier.values():
-        page.page.close()
 
 
 @pytest.mark.parametrize(

@@ -14,15 +14,20 @@
     theme: { cssClass: "clip-code" }, // coloured by exercise.css, which follows the book's theme
     minLines: 12,
     maxLines: 60,
-    wrap: innerWidth > 540, // on a phone, scrolling reads better than broken lines
     showPrintMargin: false,
     showFoldWidgets: false,
     enableKeyboardAccessibility: true, // Tab passes by, Enter goes in, Escape comes out
     textInputAriaLabel: `Your answer to ${name}`,
   });
-  editor.session.setNewLineMode("unix");
+  editor.session.setOptions({ newLineMode: "unix", wrapMethod: "text" }); // wraps at spaces
   editor.renderer.setScrollMargin(10, 10);
   editor.renderer.setPadding(10);
+  function fit() {
+    editor.setOption("wrap", innerWidth > 540); // on a phone, scrolling beats broken lines
+    editor.resize(true);
+  }
+  addEventListener("resize", fit);
+  fit();
   editor.gotoLine(editor.getValue().trimEnd().split("\n").length, Infinity);
 
   // Every keystroke is stored, and a change made in another tab appears here.
