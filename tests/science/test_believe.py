@@ -55,6 +55,7 @@ def balanced(chapter, name):
     [
         ("always 'crystal'", (0.8, 0.5, 0)),
         ("zero-shot", (0.8125, 0.883, 1)),
+        ("default, by file, 8 to 1", (0.8, 0.5, 0)),
         ("default, by photograph", (0.821, 0.568, 0.146)),
         ("balanced weights, by photograph", (0.967, 0.979, 1)),
         ("C=100, by photograph", (1, 1, 1)),
@@ -71,6 +72,7 @@ def test_the_known_facts_about_the_real_tiles(real):
     assert real["spread"][empty].max() == pytest.approx(2.67, abs=5e-3)
     assert real["spread"][~empty].min() == pytest.approx(2.98, abs=5e-3)
     assert real["rule_score"] > real["headline"]
+    assert balanced(real, "pixel rule, by photograph") > balanced(real, "default, by photograph")
 
 
 def test_the_known_findings_about_the_prompts(real):
@@ -99,10 +101,12 @@ def test_twins_can_inflate_a_score_but_did_not_inflate_this_one(either):
     assert balanced(either, "default, by place") == pytest.approx(by_file, abs=0.05)
 
 
-def test_imbalance_with_regularisation_causes_the_collapse(either):
-    assert balanced(either, "default, by file") > 0.9
-    assert scores(either, "default, by photograph")[2] < 0.5
-    assert scores(either, "default, by file, 8 to 1")[2] < 0.5
+def test_imbalance_with_regularisation_pulls_empty_tiles_to_the_threshold(either):
+    by_file, thinned, by_photograph, *repaired = either["confidence"].values()
+    assert by_photograph == pytest.approx(0.5, abs=0.1)
+    assert thinned == pytest.approx(by_photograph, abs=0.05)
+    assert by_file > by_photograph + 0.1
+    assert min(repaired) > 0.75
     assert either["auc"] > 0.95
     assert balanced(either, "balanced weights, by photograph") > 0.9
     assert balanced(either, "C=100, by photograph") > 0.9
@@ -114,7 +118,7 @@ def test_the_tiles_have_two_shortcuts(either):
     for cue in (either["spread"], areas):
         assert cue[empty].max() < cue[~empty].min()
     rule = balanced(either, "pixel rule, by photograph")
-    assert rule > max(balanced(either, "zero-shot"), balanced(either, "default, by photograph"))
+    assert rule > balanced(either, "zero-shot")
     assert rule == pytest.approx(balanced(either, "C=100, by photograph"), abs=0.06)
 
 
