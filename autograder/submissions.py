@@ -86,8 +86,12 @@ class _SharedFile(io.RawIOBase):
 
 
 def _are_course_files(paths: list[tuple[str, ...]], course_files: Collection[str]) -> bool:
-    names = (SAVED_AGAIN.sub("", original_name("/".join(parts))) for parts in paths)
-    return all(name in course_files for name in names)
+    """Whether these lie side by side, each a different file of the course.
+
+    Two copies of one notebook may be two students' attachments, saved into one folder.
+    """
+    names = {SAVED_AGAIN.sub("", original_name(parts[0])) for parts in paths if len(parts) == 1}
+    return len(names) == len(paths) and names <= set(course_files)
 
 
 def _unwrapped(uploads: list[Upload], course_files: Collection[str]) -> list[Upload]:

@@ -59,10 +59,10 @@ def time_ours(folder: Path, jobs: int, *options: str) -> Timing:
         if grader.returncode:
             sys.exit("clip-grade failed")
         with Path(scratch, "out/grades.csv").open(encoding="utf-8-sig") as grades:
-            passed = sum(
-                row["total"] == row["possible"] and row["replay"] != "not clean"
-                for row in csv.DictReader(grades)
-            )
+            rows = list(csv.DictReader(grades))
+    if len(rows) != len(list(folder.iterdir())):
+        sys.exit(f"clip-grade reported {len(rows)} submissions, which is not all of them")
+    passed = sum(row["total"] == row["possible"] and row["replay"] != "not clean" for row in rows)
     return Timing(seconds, peak / 1e6, passed)
 
 

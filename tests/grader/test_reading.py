@@ -63,6 +63,14 @@ def test_the_course_notebooks_side_by_side_are_one_student(find):
     assert len(find("loss_exercises.ipynb", "chat_exercises (1).ipynb", "loss_answers_2.py")) == 1
 
 
+def test_students_who_kept_the_course_file_names_are_never_merged(find):
+    assert len(find("ana/loss_exercises.ipynb", "bo/chat_exercises.ipynb")) == 2
+
+
+def test_copies_of_one_notebook_are_different_students(find):
+    assert len(find("loss_exercises.ipynb", "loss_exercises (1).ipynb")) == 2
+
+
 def test_canvas_names(find):
     found = find(
         "doejane_101_9001_loss.ipynb",
