@@ -30,6 +30,7 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "JOBLIB_MULTIPROCESSING": "0",
+    "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # or ipykernel 6 prints a warning about its debugger
     "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
 }
 START_SERVER = """
