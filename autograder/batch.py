@@ -21,7 +21,7 @@ from autograder.results import GRADED, Result, Store
 from autograder.sandbox.choice import require
 from autograder.seed import class_seed
 from autograder.session import Tests, in_pytest_session
-from autograder.submissions import Submission, find_submissions
+from autograder.submissions import Submission, doubtful_merges, find_submissions
 from cliplab.progress import progress
 
 GRADER_FAILED = "not graded: the grader failed on this submission; run the command again"
@@ -56,6 +56,8 @@ class Batch:
         self.settings = settings
         if settings.path.resolve() == settings.out.resolve():
             raise UsageError("Choose an --out folder other than the folder of submissions.")
+        if settings.column and not settings.gradebook:
+            raise UsageError("--column names a column of --gradebook, so give that too.")
         self.submissions = find_submissions(settings.path, course_files(), settings.private)
         self._gradebook = settings.gradebook and Gradebook(settings.gradebook, settings.column)
         require(settings.sandbox, settings.private)
@@ -84,9 +86,21 @@ class Batch:
             report.add(self.result(submission), submission.late)
         report.write_grades(settings.out)
         absent = self._store.others([submission.name for submission in self.submissions])
-        lists = {"Graded here before, but not in this download and so not in grades.csv": absent}
+        lists = {
+            "Taken for one Canvas student's files (if they are not, rename them)": (
+                doubtful_merges(self.submissions)
+            ),
+            "Attempted none of the exercises being graded": report.idle,
+            "Attempted by nobody (if not assigned, choose the others with --exercise)": (
+                [", ".join(report.untried)] if report.untried else []
+            ),
+            "Graded here before, but not in this download and so not in grades.csv": absent,
+        }
+        upload = settings.out / "upload.csv"
         if self._gradebook:
-            lists |= self._fill(self._gradebook, report)
+            lists |= self._fill(self._gradebook, report, upload)
+        elif upload.exists():
+            upload.replace(upload.with_stem("outdated-upload"))
         report.write_overview(settings.out, lists)
         return report, lists
 
@@ -114,7 +128,9 @@ class Batch:
         write_feedback(self.settings.out, result, self.course.names, self.settings.with_replay)
         self._store.save(result)
 
-    def _fill(self, gradebook: Gradebook, report: ClassReport) -> dict[str, list[str]]:
+    def _fill(
+        self, gradebook: Gradebook, report: ClassReport, upload: Path
+    ) -> dict[str, list[str]]:
         marks = (
             Mark(
                 row.name,
@@ -124,10 +140,11 @@ class Batch:
             )
             for submission, row in zip(self.submissions, report.rows, strict=True)
         )
-        unmatched = gradebook.fill(marks, report.possible, self.settings.out / "upload.csv")
+        to_check = gradebook.fill(marks, report.possible, upload)
         return {
-            "In the gradebook, with no submission (left as they were)": unmatched.students,
-            "Submissions that match nobody in the gradebook": unmatched.submissions,
+            "Already had another mark in the gradebook": to_check.earlier_marks,
+            "In the gradebook, with no submission (left as they were)": to_check.students,
+            "Submissions that match nobody in the gradebook": to_check.submissions,
         }
 
 

@@ -24,6 +24,8 @@ OTHERS = (
     "numpy>=2.1,<3",
     "scipy",
     "scikit-learn",
+    "pandas",
+    "tqdm",
     "pillow",
     "platformdirs",
     "landlockpy>=0.2,<0.3",

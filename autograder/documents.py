@@ -25,8 +25,8 @@ SIGNATURES = {
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
     rb"(\xef\xbb\xbf)?\s*<(?i:!doctype|html)": "a web page",
     rb"\{\\rtf|\xd0\xcf\x11\xe0": "a word-processor file",
-    rb"Rar!|7z\xbc\xaf|\x1f\x8b": "an archive other than a zip",
 }
+OTHER_ARCHIVES = (b"Rar!", b"7z\xbc\xaf", b"\x1f\x8b")
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,7 @@ def _read_all(uploads: list[Upload], work: Work, inside_zips: int, budget: list[
     if len(uploads) > MAX_FILES:
         work.problems.append(f"too large (the limit is {MAX_FILES:,} files)")
         return
-    # Code comes first, so that data files cannot use up the size limit before it is read.
-    for upload in sorted(uploads, key=lambda up: not up.parts[-1].endswith((".ipynb", ".py"))):
+    for upload in sorted(uploads, key=_reading_order):
         name = (upload.parts[-1] or "".join(upload.parts[-2:]))[-200:]
         try:
             if upload.open and upload.size > budget[0]:
@@ -97,6 +96,12 @@ def _read_all(uploads: list[Upload], work: Work, inside_zips: int, budget: list[
             (work.ignored if harmless else work.problems).append(f"{problem}: {name}")
 
 
+def _reading_order(upload: Upload) -> tuple[bool, bool]:
+    """Notebooks, then scripts, so that other files cannot use up the limits before them."""
+    name = upload.parts[-1].lower()
+    return not name.endswith((".ipynb", "answers.py")), not name.endswith((".ipynb", ".py"))
+
+
 def _unzip(data: bytes, depth: int) -> list[Upload]:
     if depth == 2:
         raise Unreadable("zips nested too deeply")
@@ -112,6 +117,8 @@ def parse_document(name: str, data: bytes) -> Document:
     """Return the code in a notebook or script, or raise ``Unreadable`` with the cause."""
     suffix = PurePosixPath(name).suffix.lower()
     complaint = Unreadable if suffix in (".ipynb", ".py", ".zip") else NotCode
+    if data.startswith(OTHER_ARCHIVES):  # it may hold answers, so it is never passed over
+        raise Unreadable("an archive other than a zip")
     for signature, kind in SIGNATURES.items():
         if re.match(signature, data):
             raise complaint(f"{kind}, not a notebook or script")

@@ -13,6 +13,7 @@ CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
 IDENTIFIERS = {"Canvas": re.compile(r"(\d+)(\.0+)?"), "Moodle": re.compile(r"\D+(\d+)")}
 DECIMAL = re.compile(r"[0-9]+([.,][0-9]+)?")
 MOODLE_LEAST_COLUMNS = 5
+COMMENTS = "feedback comments"
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,12 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Unmatched:
-    """Students in the gradebook with no submission, and submissions with no row in it."""
+class ToCheck:
+    """Students with no submission, submissions with no row, and marks that were there already."""
 
     students: list[str]
     submissions: list[str]
+    earlier_marks: list[str]
 
 
 class Gradebook:
@@ -53,7 +55,7 @@ class Gradebook:
         self.column = self._named_column(column) if column else choose()
         self.maximum = self._maximum()
 
-    def fill(self, marks: Iterable[Mark], possible: float, target: Path) -> Unmatched:
+    def fill(self, marks: Iterable[Mark], possible: float, target: Path) -> ToCheck:
         """Write a copy with the marks, scaled to the assignment's own maximum if it states one."""
         listed = {self._id(row) for row in self.students}
         by_id, strangers = {}, []
@@ -63,21 +65,33 @@ class Gradebook:
             else:
                 strangers.append(mark.submission)
         maximum = float(self.maximum.replace(",", ".")) if self.maximum else possible
+        comment = self.header.index(COMMENTS) if COMMENTS in self.header else None
+        earlier_marks = []
         for row in self.students:
             found = by_id.get(self._id(row))
             if found and found.share is not None:
-                points = f"{found.share * maximum:.2f}"
-                row[self.column] = points.replace(".", ",") if "," in self.maximum else points
-                if "feedback comments" in self.header:
-                    comment = self.header.index("feedback comments")
+                if change := self._enter(row, f"{found.share * maximum:.2f}"):
+                    earlier_marks.append(f"{self._who(row)}: {change}")
+                if comment is not None:
                     row[comment] = row[comment] or found.comment
         # Moodle reads commas unless told otherwise, whatever a spreadsheet saved in between.
         delimiter = self.table.delimiter if self.site == "Canvas" else ","
-        write_csv(target, self.table.header, self.table.rows, delimiter)
-        absent = [row for row in self.students if self._id(row) not in by_id]
-        return Unmatched(
-            [f"{row[self.name_column]} ({self._id(row)})" for row in absent], strangers
-        )
+        # A comment is the instructor's, or starts with our words. Students would see an apostrophe.
+        write_csv(target, self.table.header, self.table.rows, delimiter, verbatim=comment)
+        absent = [self._who(row) for row in self.students if self._id(row) not in by_id]
+        return ToCheck(absent, strangers, earlier_marks)
+
+    def _enter(self, row: list[str], points: str) -> str:
+        """Write a mark, except over a word such as EX (excused). Say what became of an old one."""
+        old = row[self.column]
+        if any(map(str.isalpha, old)):
+            return f"{old} is kept, although the work earns {points}"
+        row[self.column] = points.replace(".", ",") if "," in self.maximum else points
+        differs = DECIMAL.fullmatch(old) and float(old.replace(",", ".")) != float(points)
+        return f"{old} becomes {row[self.column]}" if differs else ""
+
+    def _who(self, row: list[str]) -> str:
+        return f"{row[self.name_column]} ({self._id(row)})"
 
     def _find(self, english: str, position: int) -> int:
         """Find a column by its English header, or else where every language has it."""

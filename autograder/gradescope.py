@@ -58,7 +58,7 @@ def results(result: Result, exercises: list[str]) -> dict[str, Any]:
     lines = [] if result.status == GRADED else [f"Your upload: {result.status}."]
     lines += result.notes
     if result.replay and result.replay.findings:
-        lines += ["Your work does not run from top to bottom yet. This costs no points."]
+        lines += ["Running your work from top to bottom shows problems. This step costs no points."]
         lines += [f"- {finding}" for finding in result.replay.findings]
     elif result.replay and result.replay.verdict == "clean":
         lines += ["Your work runs from top to bottom."]

@@ -52,7 +52,8 @@ class Grader:
         answered = any(
             each.mentions(name) for each in work.documents for name in self._course.all_names
         )
-        result.status = _status(work, answered)
+        attempted = any(result.scores[name].file for name in keys)
+        result.status = _status(work, answered, attempted)
         return result
 
     def _run_cases(
@@ -107,8 +108,8 @@ def _may_improve(score: Score, document: Document) -> bool:
     return not score.file if document.resubmitted else not score.verdict.passed
 
 
-def _status(work: Work, answered: bool) -> str:
-    causes = work.problems if answered else [*work.problems, *work.ignored]
+def _status(work: Work, answered: bool, attempted: bool) -> str:
+    causes = work.problems if attempted else [*work.problems, *work.ignored]
     listed = "; ".join(causes[:MAX_LISTED]) + ("; and more" if len(causes) > MAX_LISTED else "")
     if answered:
         return f"partly graded; {listed}" if causes else GRADED

@@ -1,16 +1,18 @@
 """The names that Canvas and Moodle give to downloaded submissions."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 CANVAS = re.compile(
     r"(?P<late_anonymous>LATE_)?(?:anon_(?P<anonymous>[A-Za-z0-9]+)"
-    r"|(?P<name>[^_]*?)(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*))"
-    r"_(?P<attachment>[1-9]\d*|text|link)[_.](?P<file>.+)"
+    r"|(?P<name>[^_]*(?:_(?!\d+_)[^_]*)*?)(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*))"
+    r"_(?:(?P<attachment>[1-9]\d*)_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-COPY_MARK = re.compile(r"(-\d+| ?\(\d+\))+$")
+CANVAS_REPEAT = re.compile(r"(-\d+)+$")
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,30 @@ def sender_of(name: str) -> Sender | None:
             "anon" if found["anonymous"] else found["name"],
             found["file"],
             late=bool(found["late"] or found["late_anonymous"]),
-            attachment=int(found["attachment"]) if found["attachment"].isdigit() else 0,
+            attachment=int(found["attachment"] or 0),
         )
     if found := MOODLE.fullmatch(name):
         return Sender("Moodle", found["id"], found["name"], found["file"] or "")
     return None
 
 
+def believable(senders: Collection[Sender]) -> set[Sender]:
+    """Leave out ordinary names that only resemble Canvas's, such as ``lab_2027_10_ana.py``.
+
+    Canvas gives each ID one name, and each file a number of its own. A name with an underscore
+    in it is rare there, so it counts only among other Canvas names.
+    """
+    canvas = [sender for sender in senders if sender.site == "Canvas"]
+    names = Counter(id for id, _ in {(sender.id, sender.name) for sender in canvas})
+    numbers = Counter((sender.id, sender.attachment) for sender in canvas if sender.attachment)
+    doubtful = {id for id, count in names.items() if count > 1}
+    doubtful |= {id for (id, _), count in numbers.items() if count > 1}
+    if all("_" in sender.name or sender.id in doubtful for sender in canvas):
+        doubtful = set(names)
+    return {sender for sender in senders if sender.site != "Canvas" or sender.id not in doubtful}
+
+
 def original_name(file: str) -> str:
-    """Undo the ``-1`` that Canvas, and the `` (1)`` that a browser, add to a repeated name."""
+    """Undo the ``-1`` that Canvas adds to a name that is uploaded again."""
     path = PurePosixPath(file)
-    return COPY_MARK.sub("", path.stem) + path.suffix.lower()
+    return CANVAS_REPEAT.sub("", path.stem) + path.suffix.lower()

@@ -57,6 +57,7 @@ class ClassReport:
         self.possible = possible
         self.with_replay = with_replay
         self.rows: list[Row] = []
+        self.idle: list[str] = []  # read without trouble, but with no answer to grade
         self.mistakes: Counter[tuple[str, str]] = Counter()
         self.attempted: Counter[str] = Counter()
         self.full_marks: Counter[str] = Counter()
@@ -70,6 +71,8 @@ class ClassReport:
             self.attempted[name] += verdict.attempted
             self.full_marks[name] += verdict.passed
             self.shares[name] += verdict.score / verdict.possible
+        if result.status == GRADED and not any(each.attempted for each in verdicts.values()):
+            self.idle.append(result.name)
         earned = tuple(verdict.score for verdict in verdicts.values())
         total = None if result.failed else sum(earned)
         replay = result.replay.verdict if self.with_replay and result.replay else "not run"
@@ -87,6 +90,12 @@ class ClassReport:
     @property
     def mean(self) -> float:
         return statistics.fmean(self.totals)
+
+    @property
+    def untried(self) -> list[str]:
+        """The exercises that nobody attempted, if anything was attempted at all."""
+        untried = [name for name in self.exercises if not self.attempted[name]]
+        return untried if self.attempted.total() else []
 
     @cached_property
     def needing_attention(self) -> list[Row]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from autograder.documents import Document
+from autograder.lms import original_name
 from autograder.sandbox.host import Child, Sandbox, Stopped
 from cliplab.practice import cells
 from cliplab.practice.calling import MAX_TEXT, Outcome
@@ -23,9 +24,9 @@ class Workspace:
         self._sandbox = sandbox
         self._used = 0.0
         self._modules = {
-            document.name: "".join(cell.source for cell in document.cells)
+            name: "".join(cell.source for cell in document.cells)
             for document in reversed(documents)
-            if document.name.endswith(".py") and _is_module_name(document.name[:-3])
+            if (name := original_name(document.name)).endswith(".py") and _is_module_name(name[:-3])
         }
 
     @contextmanager

@@ -1,7 +1,5 @@
 """Decide which of the downloaded files belong to which student."""
 
-import io
-import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -10,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from autograder.errors import Unreadable, UsageError
-from autograder.lms import Sender, original_name, sender_of
-from autograder.uploads import Upload, file_upload, folder_uploads, zip_uploads
+from autograder.lms import Sender, believable, original_name, sender_of
+from autograder.uploads import Upload, file_upload, folder_uploads, shared_file, zip_uploads
 
-SAVED_AGAIN = re.compile(r"_\d+(?=\.py$)")  # cliplab.submit() numbers its files
+COPY_MARKS = re.compile(r"(_\d+|-\d+| ?\(\d+\))+(?=\.\w+$)")  # from cliplab, Canvas, a browser
 
 
 @dataclass(slots=True)
@@ -38,51 +36,56 @@ def find_submissions(
         raise UsageError(f"{path} does not exist.")
     path = path.resolve()
     if path.is_dir():
-        uploads = list(folder_uploads(path, leave_out))
-        # One inner folder is a student's, unless it holds a course site's download.
-        if all(map(_sender, inner := _unwrapped(uploads, course_files))):
-            uploads = inner
-    elif path.suffix.lower() == ".zip" and not sender_of(path.name):
-        try:
-            uploads = _unwrapped(zip_uploads(io.BufferedReader(_SharedFile(path))), course_files)
-        except Unreadable as problem:
-            uploads = [Upload((path.name,), problem=str(problem))]
+        uploads = _in_folder(path, course_files, leave_out)
+    elif path.suffix.lower() == ".zip":
+        uploads = _in_zip(path, course_files)
     else:
-        return _group([file_upload(path, (path.name,))])
+        uploads = [file_upload(path, (path.name,))]
     if not uploads:
         raise UsageError(f"There are no submissions in {path}.")
     if _are_course_files([upload.parts for upload in uploads], course_files):
-        return [Submission(_printable(path.stem), uploads)]
-    return _group(uploads)
+        found = [Submission(_printable(path.stem), uploads)]
+    else:
+        found = _group(uploads)
+    if path.is_file() and sender_of(path.name):
+        if len(found) > 1:
+            raise UsageError(
+                f"{path.name} is named like one student's upload, but could hold several students' "
+                "work. If it is the class's, rename it to submissions.zip. If it is one student's, "
+                "put it in a folder and grade that."
+            )
+        return _group([file_upload(path, (path.name,))])
+    return found
 
 
-class _SharedFile(io.RawIOBase):
-    """A file that keeps its own position, so that forked workers can read one zip at once."""
+def doubtful_merges(submissions: list[Submission]) -> list[str]:
+    """Return those of several files whose names might be a class's own, such as ``lab_1_NUMBER_x``.
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("rb", buffering=0)
-        self._size = path.stat().st_size
-        self._position = 0
+    A real Canvas download has nothing but Canvas names, and those of more than one student.
+    """
+    canvas = [each for each in submissions if each.sender and each.sender.site == "Canvas"]
+    names = {each.sender.name for each in canvas if each.sender}
+    if len(canvas) == len(submissions) and (len(names) > 1 or names == {"anon"}):
+        return []
+    return [f"{each.name}: {len(each.uploads)} files" for each in canvas if len(each.uploads) > 1]
 
-    def readable(self) -> bool:
-        return True
 
-    def seekable(self) -> bool:
-        return True
+def _in_folder(path: Path, course_files: Collection[str], left: Collection[Path]) -> list[Upload]:
+    uploads = list(folder_uploads(path, left))
+    if len(uploads) == 1 and uploads[0].open and not _sender(uploads[0]):
+        inside = _in_zip(path.joinpath(*uploads[0].parts), course_files)
+        if len({sender.id for sender in map(_sender, inside) if sender}) > 1:
+            return inside  # the download has not been unpacked
+    # One inner folder is a student's, unless it holds a course site's download.
+    inner = _unwrapped(uploads, course_files)
+    return inner if all(map(_sender, inner)) else uploads
 
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
-        return self._position
 
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = os.pread(self._file.fileno(), len(buffer), self._position)
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
+def _in_zip(path: Path, course_files: Collection[str]) -> list[Upload]:
+    try:
+        return _unwrapped(zip_uploads(shared_file(path)), course_files)
+    except Unreadable as problem:
+        return [Upload((path.name,), problem=str(problem))]
 
 
 def _are_course_files(paths: list[tuple[str, ...]], course_files: Collection[str]) -> bool:
@@ -90,7 +93,7 @@ def _are_course_files(paths: list[tuple[str, ...]], course_files: Collection[str
 
     Two copies of one notebook may be two students' attachments, saved into one folder.
     """
-    names = {SAVED_AGAIN.sub("", original_name(parts[0])) for parts in paths if len(parts) == 1}
+    names = {COPY_MARKS.sub("", original_name(parts[0])) for parts in paths if len(parts) == 1}
     return len(names) == len(paths) and names <= set(course_files)
 
 
@@ -107,12 +110,11 @@ def _unwrapped(uploads: list[Upload], course_files: Collection[str]) -> list[Upl
 
 def _group(uploads: list[Upload]) -> list[Submission]:
     senders = [_sender(upload) for upload in uploads]
-    # Canvas numbers each file differently, so lab_2027_10_ana and lab_2027_10_bo are not its names.
-    attachments = Counter((sender.id, sender.attachment) for sender in senders if sender)
+    believed = believable([sender for sender in senders if sender])
     by_sender: dict[tuple[str, str], list[tuple[Sender, Upload]]] = defaultdict(list)
     by_name: dict[str, list[Upload]] = defaultdict(list)
     for sender, upload in zip(senders, uploads, strict=True):
-        if sender and (not sender.attachment or attachments[sender.id, sender.attachment] == 1):
+        if sender and sender in believed:
             by_sender[sender.site, sender.id].append((sender, upload))
         else:
             by_name[upload.parts[0]].append(upload)

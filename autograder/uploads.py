@@ -1,5 +1,6 @@
 """List the files in a folder or zip, and read one within the size limits. Nothing is unpacked."""
 
+import io
 import os
 import re
 import stat
@@ -15,6 +16,7 @@ from autograder.limits import MEGABYTE
 
 MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_ZIP_ENTRIES = 100_000
+VENV_MARK = "pyvenv.cfg"
 JUNK = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|__pycache__|\.ipynb_checkpoints"
     r"|\.git|\.gitignore|\.venv|\.virtual_documents",
@@ -58,7 +60,7 @@ def folder_uploads(root: Path, leave_out: Collection[Path] = ()) -> Iterator[Upl
         if parts and not entries:
             yield Upload((*parts, ""), problem="empty folder")
         for path in entries:
-            if path in leave_out or os.path.lexists(path / "pyvenv.cfg"):
+            if path in leave_out or os.path.lexists(path / VENV_MARK):
                 continue
             if path.is_dir() and not path.is_symlink():
                 yield from walk(path)
@@ -97,7 +99,47 @@ def zip_uploads(file: IO[bytes]) -> list[Upload]:
             folders.append(parts)
         else:
             uploads.append(Upload(parts, entry.file_size, partial(archive.open, entry)))
+    environments = {upload.parts[:-1] for upload in uploads if upload.parts[-1] == VENV_MARK}
     paths = [*folders, *(upload.parts for upload in uploads)]
-    filled = {parts[:end] for parts in paths for end in range(1, min(len(parts), 32))}
+    filled = {folder for parts in paths for folder in _folders_of(parts)}
     empty = [parts for parts in folders if parts not in filled]
-    return uploads + [Upload((*parts, ""), problem="empty folder") for parts in empty]
+    uploads += [Upload((*parts, ""), problem="empty folder") for parts in empty]
+    return [upload for upload in uploads if environments.isdisjoint(_folders_of(upload.parts))]
+
+
+def _folders_of(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    return (parts[:end] for end in range(1, min(len(parts), 32)))
+
+
+def shared_file(path: Path) -> IO[bytes]:
+    """Open a file so that forked workers can read it at once."""
+    return io.BufferedReader(_SharedFile(path))
+
+
+class _SharedFile(io.RawIOBase):
+    """A file that keeps its own position, which the system's would share between workers."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("rb", buffering=0)
+        self._size = path.stat().st_size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = os.pread(self._file.fileno(), len(buffer), self._position)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()

@@ -37,13 +37,21 @@ def as_text(value: object) -> object:
 
 
 def write_csv(
-    path: str | Path, header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ","
+    path: str | Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    delimiter: str = ",",
+    verbatim: int | None = None,
 ) -> None:
-    """Save a table atomically, with the byte-order mark by which Excel knows UTF-8."""
+    """Save a table atomically, with the byte-order mark by which Excel knows UTF-8.
+
+    Every column goes through `as_text`, except the one numbered ``verbatim``.
+    """
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     writer.writerow(map(as_text, header))
-    writer.writerows(map(as_text, row) for row in rows)
+    for row in rows:
+        writer.writerow(cell if i == verbatim else as_text(cell) for i, cell in enumerate(row))
     write_atomic(path, "\ufeff" + text.getvalue())
 
 

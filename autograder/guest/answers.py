@@ -3,15 +3,18 @@
 import __future__
 
 import ast
+import builtins
 import linecache
 import os
 import re
 import sys
+from collections import ChainMap
 from types import ModuleType
 from typing import Any
 
 from autograder.guest import standins
-from autograder.guest.statements import Broken, statements
+from autograder.guest.accidents import is_accident
+from autograder.guest.statements import TIMED_CELL, Broken, single_imports, statements
 from autograder.sandbox.channel import Channel, Message
 from cliplab.practice.answers import names_bound
 from cliplab.practice.calling import Call, run_call
@@ -41,7 +44,7 @@ class Program:
         self._channel = channel
         self._request = request
         self._names = set(request["names"])
-        self._bound_at: dict[str, Position] = {}
+        self._bound_at: dict[str, Position] = {}  # a stub does not count
         self._too_early: list[tuple[ast.stmt, Position]] = []
         self._views: dict[str, dict[str, Any]] = {}
         self.functions: dict[str, Any] = {}
@@ -78,12 +81,15 @@ class Program:
     def _run_cell(self, cell: Message, number: int) -> None:
         source = cell["source"]
         linecache.cache[_file(number)] = (len(source), None, source.splitlines(True), _file(number))
+        is_timed = TIMED_CELL.search(source)  # IPython discards what such a cell defines
         for index, node in enumerate(list(statements(source)), start=1):
             if not self._may_start([number, index]):
                 continue
             if isinstance(node, Broken):
                 for name in re.findall(r"\bdef +(\w+)", node.source):
                     self._note_problem(name, node.error, number, node.error.lineno)
+            elif is_timed and names_bound(node) & self._bound_at.keys():
+                continue
             elif not self._is_pointless(node, cell["is_demonstration"]):
                 self._run(node, [number, index])
 
@@ -107,25 +113,45 @@ class Program:
 
     def _run(self, node: ast.stmt, position: Position) -> None:
         bound = names_bound(node)
+        visible = ChainMap(self.namespace, vars(builtins))
+        stubs = self._names - self._bound_at.keys()
+        before = {name: visible[name] for name in bound - stubs if name in visible}
         try:
-            lazy_annotations = __future__.annotations.compiler_flag
-            module = ast.Module([node], [])
-            exec(compile(module, _file(position[0]), "exec", lazy_annotations), self.namespace)
+            self._execute(node, position)
         except MemoryError:
             os._exit(1)  # what it took may still be held, so start again without it
         except BaseException as error:
             if isinstance(error, NameError) and bound:
                 self._too_early.append((node, position))
+            if isinstance(error, ImportError):
+                self._import_the_rest(node, position)
             for name in bound:
                 self._note_problem(name, error, position[0], node.lineno)
         else:
-            self._bound_at.update(dict.fromkeys(bound, position))
             if not _is_stub(node):
+                self._bound_at.update(dict.fromkeys(bound, position))
                 for name in bound:
                     self.problems.pop(name, None)
+        for name, old in before.items():
+            if is_accident(node, name, old, self.namespace):
+                self.namespace[name] = old
         for name in self._names:
             if callable(value := self.namespace.get(name)):
                 self.functions[name] = value
+
+    def _execute(self, node: ast.stmt, position: Position) -> None:
+        lazy_annotations = __future__.annotations.compiler_flag
+        module = ast.Module([node], [])
+        exec(compile(module, _file(position[0]), "exec", lazy_annotations), self.namespace)
+
+    def _import_the_rest(self, node: ast.stmt, position: Position) -> None:
+        """In ``import torch, math``, the failure of one must not cost the other."""
+        for single in single_imports(node):
+            for name in names_bound(single) - self.namespace.keys() - self._names:
+                try:
+                    self._execute(single, position)
+                except Exception as error:
+                    self.namespace[name] = standins.NotImported(str(error))
 
     def _note_problem(self, name: str, error: BaseException, cell: int, line: int | None) -> None:
         if name in self._names:

@@ -4,6 +4,7 @@ Marks then do not depend on which of these the instructor happens to have instal
 """
 
 import builtins
+import mimetypes
 import random
 import sys
 from collections.abc import Iterator
@@ -39,7 +40,35 @@ class Inert(ModuleType):
         return self
 
     def __iter__(self) -> Iterator["Inert"]:
-        return iter((self, self))  # for figure, axes = plt.subplots()
+        return iter((self, self))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        pass
+
+    def __enter__(self) -> "Inert":
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        pass
+
+    def subplots(self, nrows: int = 1, ncols: int = 1, **options: Any) -> tuple["Inert", Any]:
+        """As many axes as were asked for, since they are unpacked."""
+        axes = np.empty((nrows, ncols), dtype=object)
+        axes.fill(self)
+        return self, axes.squeeze() if axes.size > 1 else self
+
+
+class NotImported:
+    """Takes a name whose import failed, so that using it gives the reason, not a NameError."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __getattr__(self, name: str) -> Any:
+        raise (AttributeError(name) if name.startswith("_") else ImportError(self._reason))
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        raise ImportError(self._reason)
 
 
 class _Finder(MetaPathFinder, Loader):
@@ -71,7 +100,7 @@ class Shell:
     def run_cell_magic(self, magic: str, line: str, cell: str) -> None:
         if magic == "writefile":
             Path(line.split()[-1]).write_text(cell)
-        if magic == "writefile" and line.endswith(".py"):
+        if magic in ("time", "capture") or (magic == "writefile" and line.endswith(".py")):
             exec(cell, self._namespace)
 
     def __getattr__(self, name: str) -> Inert:
@@ -84,6 +113,7 @@ def install(namespace: dict[str, Any]) -> None:
         del sys.modules[name]
     sys.meta_path.insert(0, _Finder())
     sys.path.append(str(Path.cwd()))  # the student's own helper modules
+    mimetypes.knownfiles.clear()  # the system's tables cannot be read, and differ between machines
     builtins.display = Inert()  # type: ignore[attr-defined]
     namespace.update(np=np, cliplab=__import__("cliplab"))
     seed_generators()

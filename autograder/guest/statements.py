@@ -1,6 +1,7 @@
 """Split a cell into top-level statements, keeping the good ones around a syntax error."""
 
 import ast
+import copy
 import re
 import textwrap
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from IPython.core.inputtransformer2 import HelpEnd, TransformerManager
 STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 UNFINISHED = re.compile(r"never closed|unterminated triple|unexpected EOF")
 PYTHON_CELL_MAGIC = re.compile(r"\A(\s*(?:#.*\n\s*)*)%%(?:time|timeit|capture|prun)\b.*")
+TIMED_CELL = re.compile(r"^\s*%%timeit\b", re.MULTILINE)
 MAX_CONTINUATIONS = 200
 
 _magics = TransformerManager()
@@ -47,6 +49,16 @@ def statements(source: str) -> Iterator[ast.stmt | Broken]:
     while first < len(starts) - 1:
         found, first = _next_statements(lines, starts, first)
         yield from found
+
+
+def single_imports(node: ast.stmt) -> Iterator[ast.stmt]:
+    """Yield a statement of its own for each name that ``node`` imports."""
+    for each in ast.walk(node):
+        if isinstance(each, (ast.Import, ast.ImportFrom)):
+            for alias in each.names:
+                single = copy.copy(each)
+                single.names = [alias]
+                yield single
 
 
 def _next_statements(

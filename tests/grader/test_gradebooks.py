@@ -77,6 +77,24 @@ def test_moodle_gets_marks_and_comments_and_keeps_the_instructors_own(fill):
     assert unmatched.students == ["Al Roe (103)"]
 
 
+def test_a_comment_that_starts_with_a_dash_is_unchanged_but_a_name_stays_text(fill):
+    rows, _ = fill(MOODLE.replace("Mine", "- good start").replace("Zoë", "=Zoë"), "Moodle")
+    assert (rows[2][1], rows[2][-1]) == ("'=Zoë Müller", "- good start")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "report"),
+    [
+        ("EX", "EX", ["Doe, Jane (101): EX is kept, although the work earns 15.00"]),
+        ("20", "15.00", ["Doe, Jane (101): 20 becomes 15.00"]),
+        ("15", "15.00", []),
+    ],
+)
+def test_an_excusal_is_kept_and_a_changed_mark_is_listed(fill, old, new, report):
+    rows, to_check = fill(CANVAS.replace("4.00,,", f"4.00,{old},"), "Canvas", "clip lab")
+    assert (rows[3][6], to_check.earlier_marks) == (new, report)
+
+
 def test_a_localised_worksheet_keeps_its_headers_and_decimal_comma(fill):
     rows, _ = fill(GERMAN, "Moodle")
     assert (rows[0][4], rows[1][4]) == ("Bewertung", "37,50")
@@ -134,3 +152,7 @@ def test_from_a_canvas_download_to_the_upload(grade, write, tmp_path):
         assert "Roe, Al (103)" in text
         assert "stranger_999" in text
     assert gradebook.read_text() == CANVAS
+
+    again = grade(files, "--exercise=softmax", "--exercise=top_k", "--cases-only", out=run.out)
+    assert [path.name for path in run.out.glob("*upload.csv")] == ["outdated-upload.csv"]
+    assert "with --exercise):\n  top_k\n" in again.process.stdout

@@ -15,7 +15,7 @@ from autograder.documents import read_work
 from autograder.errors import UsageError
 from autograder.guest.statements import Broken, statements
 from autograder.results import file_stem
-from autograder.submissions import find_submissions
+from autograder.submissions import doubtful_merges, find_submissions
 from autograder.uploads import Upload
 
 CODE = "def softmax(x):\n    return x  # é\n"
@@ -85,8 +85,46 @@ def test_canvas_names(find):
     assert [file.parts for file in found[1].uploads if file.resubmitted] == [("loss.ipynb",)]
 
 
-def test_dated_names_are_not_taken_for_one_canvas_student(find):
-    assert len(find("lab_2027_10_ana.ipynb", "lab_2027_10_bo.ipynb", "lab_2027_01_cy.py")) == 3
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("lab_2027_10_ana.ipynb", "lab_2027_10_bo.ipynb", "lab_2027_01_cy.py"),
+        ("lab_1_20231234.ipynb", "lab_1_20235678.ipynb"),
+        ("ana_2026_12_01.ipynb", "bo_2026_11_30.ipynb"),
+        ("clip_lab_1_20231234_ana.py", "clip_lab_1_20235678_bo.py"),
+    ],
+)
+def test_dated_or_numbered_names_are_not_taken_for_one_canvas_student(find, names):
+    assert [each.sender for each in find(*names)] == [None] * len(names)
+
+
+def test_a_merge_is_reported_unless_the_download_is_plainly_from_canvas(find):
+    names = ["lab_1_20231234_ana.py", "lab_1_20235678_bo.py"]
+    assert doubtful_merges(find(*names)) == ["lab_1: 2 files"]
+    found = find(*names, "kim_lee_LATE_2_9_a.py")
+    assert doubtful_merges(found) == []
+    assert (found[0].sender.id, found[0].late) == ("2", True)
+
+
+def test_a_browsers_copy_is_no_resubmission(find):
+    (tom,) = find("tom_1_10_loss (1).ipynb", "tom_1_11_loss.ipynb")
+    assert [file.resubmitted for file in tom.uploads] == [False, False]
+
+
+def test_a_class_zip_is_never_graded_as_one_student(tmp_path, write):
+    download = zipped({"ana_1_10_a.py": CODE, "bo_2_20_a.py": CODE})
+    write(tmp_path, {"a/submissions.zip": download, "b/lab_2026_12_15.zip": download})
+    assert sizes(find_submissions(tmp_path / "a")) == {"ana_1": 1, "bo_2": 1}
+    with pytest.raises(UsageError, match="rename it"):
+        find_submissions(tmp_path / "b/lab_2026_12_15.zip")
+    assert sizes(find_submissions(tmp_path / "b")) == {"lab_2026": 1}
+
+
+def test_a_zipped_project_yields_its_notebook(notebook):
+    files = {f"lab/env/lib/{number}.py": CODE for number in range(2500)}
+    files |= {f"lab/code/m{number}.py": CODE for number in range(60)}
+    files |= {"lab/env/pyvenv.cfg": "", "lab/work.ipynb": notebook(CODE)}
+    assert read("lab.zip", zipped(files)).documents[0].name == "work.ipynb"
 
 
 def test_moodle_names(find):

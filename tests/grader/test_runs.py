@@ -44,6 +44,7 @@ def test_the_solution_notebooks_get_full_marks_and_the_stubs_none(grade, tmp_pat
     assert int(solved["total"]) == sum(each.points for each in solutions.catalogue().values())
     assert run.full_marks("solved")
     assert (stubs["status"], stubs["total"]) == ("graded", "0")
+    assert "Attempted none of the exercises being graded:\n  stubs" in run.process.stdout
     assert " nbval" in run.process.stderr
     assert " torch" not in run.process.stderr
 
@@ -188,6 +189,7 @@ def test_results_inside_the_submissions_folder_are_not_graded(grade, write, tmp_
     ("option", "message"),
     [
         ("--exercise=softmaxx", "no exercise called softmaxx"),
+        ("--column=Lab", "--gradebook"),
         ("--jobs=0", "above 0"),
         ("--cell-seconds=nan", "above 0"),
         ("--gradebook=missing.csv", "missing.csv"),

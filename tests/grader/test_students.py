@@ -62,6 +62,36 @@ FULL_MARKS = {
     ],
     "stub_left_below": [RIGHT, STUB],
     "name_reused_for_a_number": [RIGHT, "info_nce_loss = 0.5"],
+    "import_reused_for_a_number": [
+        "from numpy.linalg import norm\n" + RIGHT.replace("np.linalg.norm", "norm"),
+        "norm = norm([3, 4])",
+    ],
+    "builtin_and_module_reused": [starting_with("len(a)"), "len = np = 3"],
+    "constant_reused_in_a_loop": [
+        "k2 = 1\n" + RIGHT.replace("/ temperature", "/ temperature * k2"),
+        "for k2 in (2, 3):\n    pass",
+    ],
+    "constant_corrected_below": [
+        "k2 = 2\n" + RIGHT.replace("/ temperature", "/ temperature * k2"),
+        "k2 = 1",
+    ],
+    "library_imported_to_compare": [RIGHT, "from numpy import dot as info_nce_loss"],
+    "draft_timed_below": [RIGHT, "%%timeit\n" + ONE_WAY],
+    "answer_in_a_timed_cell": [STUB, "%%timeit\n" + RIGHT],
+    "exported_cell_magic": [f"get_ipython().run_cell_magic('time', '', {RIGHT!r})"],
+    "imported_beside_torch": ["import torch, math", starting_with("math.pi")],
+    "imported_after_torch": [
+        "try:\n    import torch\nexcept ImportError:\n    import torch\n    from math import pi",
+        starting_with("pi"),
+    ],
+    "plots_in_the_answer": [
+        "import matplotlib.pyplot as plt",
+        starting_with(
+            "plt.rcParams['font.size'] = 8; _, ((p, q, r), s) = plt.subplots(2, 3)\n"
+            "    with plt.style.context('ggplot'): s[0].plot(a)"
+        ),
+    ],
+    "media_types": [starting_with("import mimetypes; mimetypes.guess_type('a.png')")],
     "helpers": [
         RIGHT.replace("def info_nce_loss", "def mine"),
         "info_nce_loss = lambda *a: mine(*a)",
@@ -156,6 +186,11 @@ def run(grade, notebook):
         "archive.zip": zipped({"work/a.ipynb": notebook(RIGHT), "__MACOSX/._a.ipynb": "x"}),
         "module/answers.py": "from mine import inner\ndef info_nce_loss(*a):\n    return inner(*a)",
         "module/mine.py": RIGHT.replace("def info_nce_loss", "def inner"),
+        "ana_1_10_answers.py": "from mine import info_nce_loss",
+        "ana_1_11_mine-1.py": "globals()['info' + '_nce_loss'] = lambda *a: inner(*a)\n"
+        + RIGHT.replace("def info_nce_loss", "def inner"),
+        "stub_and_pdf/a.ipynb": [STUB],
+        "stub_and_pdf/answers.pdf": b"%PDF",
         "several/a.ipynb": [RIGHT],
         "several/b.ipynb": [UNIT, STUB],
         "several/report.pdf": b"%PDF",
@@ -195,7 +230,7 @@ OTHER_FORMS = [
 ]
 
 
-@pytest.mark.parametrize("name", [*FULL_MARKS, *OTHER_FORMS, "archive", "module", "saved"])
+@pytest.mark.parametrize("name", [*FULL_MARKS, *OTHER_FORMS, "archive", "module", "saved", "ana_1"])
 def test_a_right_function_gets_full_marks(run, name):
     assert (run.rows[name]["status"], points(run, name)) == ("graded", 1)
 
@@ -233,6 +268,10 @@ def test_answers_are_gathered_from_several_files_or_editors(run, name):
 def test_one_damaged_file_does_not_cost_the_others(run):
     assert points(run, "partly") == 1
     assert run.rows["partly"]["status"] == "partly graded; truncated or damaged notebook: b.ipynb"
+
+
+def test_a_pdf_is_named_when_the_code_beside_it_answers_nothing(run):
+    assert "answers.pdf" in run.rows["stub_and_pdf"]["status"]
 
 
 def test_feedback_names_the_mistake_the_syntax_error_and_the_cell_left_out(run):
@@ -276,7 +315,7 @@ def test_the_replay_says_what_is_not_clean(run, name, finding):
     assert finding in run.feedback(name)
 
 
-def test_answers_may_use_scipy_and_scikit_learn_but_not_torch(grade):
+def test_answers_may_use_the_scientific_libraries_but_not_torch(grade):
     uses_both = """
 from scipy.special import log_softmax
 from sklearn.preprocessing import normalize
@@ -285,9 +324,14 @@ def info_nce_loss(a, b, temperature=0.07):
     z = normalize(a) @ normalize(b).T / temperature
     return -sum(log_softmax(z, axis=k).diagonal().mean() for k in (0, 1)) / 2
 """
-    files = {"libraries.py": uses_both, "with_torch.py": starting_with("import torch")}
+    files = {
+        "libraries.py": uses_both,
+        "tables.py": "import pandas, tqdm\n" + starting_with("[*tqdm.tqdm(pandas.DataFrame(a))]"),
+        "with_torch.py": "import torch\n" + starting_with("torch.tensor(a)"),
+    }
     run = grade(files, "--exercise=info_nce_loss", "--memory-mb=448", "--wall-factor=40")
     assert run.full_marks("libraries")
+    assert run.full_marks("tables")
     assert run.rows["libraries"]["replay"] == "clean"
     assert "torch is not available during grading" in run.feedback("with_torch")
 
