@@ -29,13 +29,14 @@ KINDS = {
 ANSWERS_FILE = "chat_answers.jsonl"
 LOGIT_SCALE = 100  # one over the temperature that CLIP learned
 MAX_WORKERS = 32
+THRESHOLD = 0.8
 
 
 def mine_figures(
     folder: str | Path,
     kinds: Mapping[str, str] = KINDS,
     *,
-    threshold: float = 0.8,
+    threshold: float | None = None,
     question: str | None = None,
     keywords: Mapping[str, Sequence[str]] | None = None,
     max_paid_calls: int = 100,
@@ -48,10 +49,14 @@ def mine_figures(
     Images for which CLIP's top probability is at most `threshold` go to the chat model: none at 0,
     all at 1. It is asked `question`, by default which kind it sees. A reply means the one kind
     whose name, or one of whose `keywords`, it contains; any other reply leaves CLIP's choice.
+    The default threshold is 0.8, but 0 when the local model would get the default question, which
+    it answers worse than CLIP does.
 
     A run that needs more than `max_paid_calls` makes none. Replies are saved in `answers`, by
     default a file in `folder`, and later runs take them from there.
     """
+    if threshold is None:
+        threshold = THRESHOLD if question is not None or connect().paid else 0
     _check_settings(kinds, threshold, workers, max_paid_calls)
     meanings = _meanings(kinds, keywords or {})
     if question is None:
@@ -122,9 +127,7 @@ def _embed_each(paths: list[Path]) -> dict[Path, np.ndarray | ImageError]:
     while rest := paths[len(results) :]:
         try:
             results.update(zip(rest, embed_images(rest), strict=True))
-        except (
-            ImageError
-        ) as error:  # it names the first bad file; those before it are cached by now
+        except ImageError as error:  # it names the first bad file
             broken = Path(error.args[0])
             if before := rest[: rest.index(broken)]:
                 results.update(zip(before, embed_images(before), strict=True))

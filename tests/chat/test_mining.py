@@ -97,7 +97,13 @@ def test_the_cap_must_be_raised_on_purpose(service, folder):
 
 def test_free_calls_have_no_cap(local_service, folder):
     fill(folder, 2)
-    assert chat.mine_figures(folder, KINDS, max_paid_calls=0).calls == 2
+    assert chat.mine_figures(folder, KINDS, threshold=1, max_paid_calls=0).calls == 2
+
+
+def test_by_default_the_local_model_overrules_clip_only_on_your_own_question(local_service, folder):
+    fill(folder, 2)
+    assert chat.mine_figures(folder, KINDS).calls == 0
+    assert chat.mine_figures(folder, KINDS, question="What does the axis say?").calls == 2
 
 
 def test_concurrency_is_used_and_bounded(service, folder):
