@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import linecache
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -38,11 +38,26 @@ def collect(names: Iterable[str], namespace: dict[str, Any]) -> list[tuple[str, 
 def _statements_run(namespace: dict[str, Any]) -> list[ast.stmt]:
     """The top-level statements of IPython's input history, or else of the running script."""
     sources = namespace.get("_ih") or ["".join(linecache.getlines(namespace.get("__file__", "")))]
-    statements = []
-    for source in sources:
-        with contextlib.suppress(SyntaxError, ValueError):
-            statements += ast.parse(source).body
-    return statements
+    return [statement for source in sources for statement in _statements(source)]
+
+
+def _statements(source: str) -> Iterator[ast.stmt]:
+    """IPython records a `%%time` cell as a call, with the cell's code as its last argument."""
+    try:
+        body = ast.parse(source).body
+    except (SyntaxError, ValueError):
+        return
+    for node in body:
+        match node:
+            case ast.Expr(
+                ast.Call(
+                    ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
+                    [ast.Constant("time" | "capture"), *_, ast.Constant(str(code))],
+                )
+            ):
+                yield from _statements(code)
+            case _:
+                yield node
 
 
 def _definition(name: str, namespace: dict[str, Any], history: list[ast.stmt]) -> str:

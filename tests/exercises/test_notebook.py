@@ -128,8 +128,20 @@ def test_check_explains_a_wrong_argument():
             "def keep(f):\n    return f\n@keep\ndef softmax(z):\n    return Maths.go(z)",
         ],
         ["def softmax(z):\n    return z", "%time x = 1\n" + SOFTMAX, "1 / 0\ndef softmax(z): 0"],
+        ["def softmax(z):\n    return z", "%%time\n" + SOFTMAX],
+        ["%%capture\nfrom scipy.special import softmax as f", "%time softmax = lambda z: f(z, 1)"],
     ],
-    ids=["helpers", "submodule", "partial", "star", "alias", "class", "redefined"],
+    ids=[
+        "helpers",
+        "submodule",
+        "partial",
+        "star",
+        "alias",
+        "class",
+        "redefined",
+        "timed",
+        "magics",
+    ],
 )
 def test_the_saved_file_holds_all_that_the_answer_needs(run, sources):
     assert "softmax 5/5" in run(*sources, "cliplab.submit()", may_fail=True)
