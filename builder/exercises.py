@@ -23,6 +23,7 @@ from solutions import NOTEBOOKS, Exercise, catalogue
 NOTEBOOK_FOLDER = Path("exercises")
 DATA_FOLDER = Path("cliplab/practice/data")
 DIGITS = 7  # significant figures kept in the practice data
+NUMPY = "import numpy as np\n"  # the set-up cell has it, so answer cells do not repeat it
 NOT_REPLAYED = (cells.SETUP, cells.SUBMIT, cells.REAL_MODEL)
 
 HOW_TO_WORK = """\
@@ -60,7 +61,7 @@ def exercise_notebook(group: str, solved: bool = False) -> NotebookNode:
     finale = f"{guard}\n{textwrap.indent(notebook.finale_code, '    ')}"
     content = [
         new_markdown_cell("\n\n".join(opening), id="introduction"),
-        _code(cells.SETUP, "import numpy as np\n\nimport cliplab"),
+        _code(cells.SETUP, f"{NUMPY}\nimport cliplab"),
         *(cell for n, e in enumerate(exercises, start=1) for cell in _exercise_cells(n, e, solved)),
         new_markdown_cell(HAND_IN, id="hand-in"),
         _code(cells.SUBMIT, "cliplab.submit()"),
@@ -97,7 +98,8 @@ def _exercise_cells(number: int, exercise: Exercise, solved: bool) -> Iterator[N
         _hints(exercise.hints),
     ]
     yield new_markdown_cell("\n\n".join(sections), id=f"statement-{name}")
-    yield _code(cells.ANSWER, exercise.solution if solved else exercise.stub, name=name)
+    answer = exercise.solution if solved else exercise.stub
+    yield _code(cells.ANSWER, answer.replace(NUMPY, "", 1).lstrip(), name=name)
     # An unfinished exercise must not stop "Run all" before it reaches the hand-in cell.
     trial = (
         f"try:\n{textwrap.indent(exercise.examples[0].code, '    ')}\n"
@@ -156,7 +158,7 @@ def _equivalent(old: Suite, new: Suite) -> bool:
     """Equal but for what differs between machines: last digits, and the signs of PCA's axes."""
 
     def outline(suite: Suite) -> tuple:
-        cases = [(c.group, c.scored, c.call.twice, len(c.call.args)) for c in suite.cases]
+        cases = [(c.group, c.scored, c.call.seeded, len(c.call.args)) for c in suite.cases]
         marks = [(mark.id, mark.message, list(mark.outcomes)) for mark in suite.fingerprints]
         return replace(suite, cases=(), fingerprints=()), cases, marks
 

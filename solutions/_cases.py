@@ -19,7 +19,7 @@ MAX_DRAWS = 20
 @dataclass(frozen=True)
 class Recipe:
     answer: Callable
-    groups: list[tuple[Group, MakeInputs, bool]]  # the flag asks for each call to be made twice
+    groups: list[tuple[Group, MakeInputs, bool]]  # the flag marks calls that end with a seed
     wrong_answers: list[Callable]  # one for each of the suite's fingerprints
 
 
@@ -53,12 +53,17 @@ def _with_scored_cases(suite: Suite, recipe: Recipe, stream: str, public: bool) 
 
 
 def _group_cases(
-    suite: Suite, recipe: Recipe, random: Random, group: Group, make_inputs: MakeInputs, twice: bool
+    suite: Suite,
+    recipe: Recipe,
+    random: Random,
+    group: Group,
+    make_inputs: MakeInputs,
+    seeded: bool,
 ) -> list[Case]:
     """Add cases until no constant answer could pass them all."""
     cases: list[Case] = []
     for _ in range(MAX_DRAWS):
-        cases += [_case(recipe, group.name, Call(tuple(a), twice)) for a in make_inputs(random)]
+        cases += [_case(recipe, group.name, Call(tuple(a), seeded)) for a in make_inputs(random)]
         constants = [case.expected for case in cases]
         if cases and not any(
             all(matches(suite, c, k, c.expected) for c in cases) for k in constants
@@ -90,4 +95,4 @@ def _essence(outcome: Outcome) -> Outcome:
     """An outcome without its traceback, which would quote the code, or a value that varies."""
     if outcome.varies:
         return Outcome(varies=True)
-    return Outcome(outcome.value, outcome.error, changed=outcome.changed)
+    return replace(outcome, traceback="", printed="", uses=())

@@ -66,7 +66,7 @@ class Exercise:
         self._examples.append((note, args))
 
     def group(
-        self, name: str, points: int, about: str, *, edge: bool = False, twice: bool = False
+        self, name: str, points: int, about: str, *, edge: bool = False, seeded: bool = False
     ) -> Callable[[MakeInputs], MakeInputs]:
         """Decorate a function that draws the arguments of this group's cases."""
         group = Group(
@@ -74,7 +74,7 @@ class Exercise:
         )
 
         def register(make_inputs: MakeInputs) -> MakeInputs:
-            self._groups.append((group, make_inputs, twice))
+            self._groups.append((group, make_inputs, seeded))
             return make_inputs
 
         return register

@@ -30,8 +30,21 @@ def between(random: Random, low: float, high: float) -> float:
 
 
 def pairs(random: Random, count: int, width: int, rows: Callable = unit_rows) -> tuple:
-    """Image and text embeddings."""
-    return rows(random, count, width), rows(random, count, width)
+    """Image and text embeddings. No pair points apart, so no right answer is hopeless."""
+    images, texts = rows(random, count, width), rows(random, count, width)
+    return images, np.where((images * texts).sum(axis=1, keepdims=True) < 0, -texts, texts)
+
+
+def split_camps(random: Random, *signs: int) -> np.ndarray:
+    """Unit rows close to one axis, each pointing along it (1) or against it (-1)."""
+    return near(random, np.eye(3)[0], len(signs), 0.02) * np.array(signs)[:, None]
+
+
+def wide_row(random: Random, logits: np.ndarray) -> np.ndarray:
+    """The logits, with those of the first row moved thousands apart."""
+    logits = logits.copy()
+    logits[0] += random.permutation(np.linspace(-4000, 4000, logits.shape[1]))
+    return logits.round(2)
 
 
 def near(random: Random, centre: np.ndarray, count: int, spread: float) -> np.ndarray:
@@ -51,3 +64,8 @@ def words(random: Random, choices: Sequence[str], count: int) -> list[str]:
 def distinct_scores(random: Random, rows: int, columns: int, low: int = 1) -> np.ndarray:
     """Hundredths from `low` to 99, with no two alike."""
     return random.permutation(np.arange(low, 100))[: rows * columns].reshape(rows, columns) / 100
+
+
+def negative_scores(random: Random, rows: int, columns: int) -> np.ndarray:
+    """Tenths between -11 and -1, with no two alike."""
+    return (10 * distinct_scores(random, rows, columns) - 11).round(1)

@@ -113,7 +113,7 @@ NOTEBOOKS = {
 
         cliplab.plots.use_style()
         cliplab.plots.scatter(
-            np.array(pca_project(np.vstack([images, texts]))),
+            np.real(pca_project(np.vstack([images, texts]))),
             ["photograph"] * count + ["caption"] * count,
             title="Photographs and captions on your principal axes",
         )

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 from solutions._exercise import UNCHANGED, Exercise, Random
 from solutions._inputs import words
 
@@ -71,9 +73,15 @@ exercise.group("basic", 1, "as many templates as classes")(
 exercise.group("other counts", 1, "C differs from T, and either may be 1")(
     lambda r: [_case(r, c, t) for c, t in [(2, 3), (3, 1), (1, 2)]]
 )
-exercise.group("any wording", 1, "capitals, and a gap anywhere in the template")(
-    lambda r: [(words(r, _FORMULAS, 2), words(r, _OTHER, 3)) for _ in range(2)]
-)
+
+
+@exercise.group("any wording", 1, "capitals, spaces, repeats, and a gap anywhere in the template")
+def _wordings(random: Random) -> Iterator[tuple]:
+    yield words(random, _FORMULAS, 2), words(random, _OTHER, 3)
+    (first, second), (form, other) = words(random, _FORMULAS, 2), words(random, _OTHER, 2)
+    yield [f" {first}", second], [f" {form} ", other, other]
+
+
 exercise.group(UNCHANGED, 1, "the right value, with both lists left as they were")(
     lambda r: [_case(r, 2, 2)]
 )
@@ -104,4 +112,16 @@ exercise.mistake(
     "not_filled",
     "The gaps are still there. `format` returns a new string, and leaves the template as it was.",
     lambda names, forms: forms * len(names),
+)
+exercise.mistake(
+    "stripped",
+    "You removed spaces. Keep the names and the templates exactly as they are given.",
+    lambda names, forms: [prompt.strip() for prompt in build_prompts(names, forms)],
+    lambda names, forms: build_prompts([name.strip() for name in names], forms),
+    lambda names, forms: build_prompts(names, [form.strip() for form in forms]),
+)
+exercise.mistake(
+    "repeats_dropped",
+    "You dropped a repeated prompt. Every class must keep all T of its prompts.",
+    lambda names, forms: list(dict.fromkeys(build_prompts(names, forms))),
 )

@@ -53,9 +53,10 @@ exercise = Exercise(
       `"content"` is a list of the two parts below. The image comes first, because some models
       answer worse the other way round.
     - The image part is `{"type": "input_image", "image_url": URL, "detail": "auto"}`, where URL is
-      the data URL of all the bytes, in standard base64 with no line breaks.
+      the data URL of all the bytes, in standard base64 with no line breaks. The entry
+      `"detail": "auto"` is optional, as that is the default.
     - The text part is `{"type": "input_text", "text": QUESTION}`, with the question unchanged.
-    - If the bytes are none of the four kinds, raise `ValueError`.
+    - If the bytes do not start in one of the four ways, raise `ValueError`.
 
     Nothing is sent anywhere, so you need no key.
     """,
@@ -117,16 +118,22 @@ def _cases(random: Random, *files: bytes) -> list[tuple[bytes, str]]:
     return list(zip(padded, questions, strict=True))
 
 
-exercise.group("PNG", 2, "PNG files")(lambda r: _cases(r, _PNG, _PNG))
+exercise.group("PNG", 1, "PNG files")(lambda r: _cases(r, _PNG, _PNG))
 exercise.group("JPEG", 2, "JPEG files")(lambda r: _cases(r, _JPEG, _CAMERA_JPEG))
 exercise.group("GIF and WEBP", 1, "the other two kinds")(
     lambda r: _cases(r, _GIF, _NEWER_GIF, _WEBP)
+)
+exercise.group("any question", 1, "spaces and line breaks around the question are kept")(
+    lambda r: [(raw, f" {question}\n") for raw, question in _cases(r, _PNG, _PNG)]
 )
 
 
 @exercise.group("other files", 1, "`ValueError` for anything else, and only for that")
 def _others(random: Random) -> Iterator[tuple]:
     yield from _cases(random, _BMP, b"RIFF\x24\x00\x00\x00WAVEfmt ", b"%PDF-1.7", _PNG)
+    yield from _cases(
+        random, b"%PDF\x89PNGGIF8\xff\xd8\xff", b"RIFF\0\0\0\0WAVEWEBP", b"Save as WEBP"
+    )
     yield b"", _QUESTIONS[0]
 
 
@@ -151,6 +158,20 @@ def _labelled(media_type: str) -> Callable:
 
     return wrong
 
+
+def _also(*rules: tuple[str, Callable]) -> Callable:
+    """The right answer, except that bytes which pass a rule's test get its media type."""
+
+    def wrong(raw: bytes, question: str) -> list[dict]:
+        labelled = (_labelled(f"image/{kind}") for kind, test in rules if test(raw))
+        return next(labelled, build_vision_input)(raw, question)
+
+    return wrong
+
+
+_PNG_ANYWHERE = "png", lambda raw: b"PNG" in raw
+_WEBP_ANYWHERE = "webp", lambda raw: b"WEBP" in raw
+_WEBP_IN_RIFF = "webp", lambda raw: raw[:4] == b"RIFF" and b"WEBP" in raw
 
 exercise.mistake(
     "fixed_media_type",
@@ -202,7 +223,26 @@ exercise.mistake(
 exercise.mistake(
     "any_riff",
     "Sound and video files start with `RIFF` too. Check for `WEBP` at bytes 8 to 11 as well.",
-    lambda raw, question: (_labelled("image/webp") if raw[:4] == b"RIFF" else build_vision_input)(
-        raw, question
-    ),
+    _also(("webp", lambda raw: raw[:4] == b"RIFF")),
+)
+exercise.mistake(
+    "no_riff",
+    "You accept any bytes with `WEBP` at 8 to 11. Check that they start with `RIFF` as well.",
+    _also(("webp", lambda raw: raw[8:12] == b"WEBP")),
+)
+exercise.mistake(
+    "mark_anywhere",
+    "You accept a mark anywhere in the bytes, as `in` does, and any file may contain one. Check "
+    "its place, with `startswith` or a slice.",
+    _also(_PNG_ANYWHERE),
+    _also(("gif", lambda raw: b"GIF8" in raw)),
+    _also(_WEBP_ANYWHERE),
+    _also(_WEBP_IN_RIFF),
+    _also(_PNG_ANYWHERE, _WEBP_ANYWHERE),
+    _also(_PNG_ANYWHERE, _WEBP_IN_RIFF),
+)
+exercise.mistake(
+    "question_stripped",
+    "You removed the spaces around the question. Pass it on unchanged.",
+    lambda raw, question: build_vision_input(raw, question.strip()),
 )

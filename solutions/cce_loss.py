@@ -3,8 +3,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from solutions._exercise import SHOW_NUMBER, STABILITY, UNCHANGED, Exercise, Random
-from solutions._inputs import matrix
-from solutions._wrong import EPSILONS, overwriting, picked_loss, unshifted_softmax
+from solutions._inputs import matrix, wide_row
+from solutions._wrong import EPSILONS, OVERFLOW, UNSTABLE_SOFTMAXES, overwriting, picked_loss
 from solutions.softmax import softmax
 
 
@@ -67,8 +67,8 @@ exercise.example(
 )
 exercise.example(
     "The first row is right and costs 0.127. The second is wrong and costs 3.049.",
-    np.array([[2.0, 0.0], [1.0, 4.0]]),
-    np.array([0, 0]),
+    np.array([[0.0, 2.0], [1.0, 4.0]]),
+    np.array([1, 0]),
 )
 
 
@@ -88,13 +88,25 @@ def _huge(random: Random) -> Iterator[tuple]:
         logits, targets = _case(random, 3, 3)
         yield (logits + np.array(offsets)[:, None]).round(2), targets
     logits, targets = _case(random, 3, 3)
-    logits[0, targets[0]] = -random.randint(900, 2000)
+    logits[0, targets[0]] = -random.randint(900, 1400)
+    yield logits, targets
+    logits, targets = _case(random, 3, 3)
+    logits = wide_row(random, logits)
+    targets[0] = logits[0].argmax()
     yield logits, targets
 
 
 exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
     lambda r: [_case(r, 3, 3)]
 )
+
+
+def _through(probabilities: Callable) -> Callable:
+    return lambda z, t: picked_loss(probabilities(z), t)
+
+
+def _unshifted(logits: np.ndarray, targets: np.ndarray) -> float:
+    return np.mean(np.log(np.exp(logits).sum(axis=1)) - logits[np.arange(len(targets)), targets])
 
 
 def _padded(epsilon: float) -> Callable:
@@ -130,9 +142,11 @@ exercise.mistake(
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows on large logits. Subtract each row's maximum first.",
-    lambda z, t: picked_loss(unshifted_softmax(z), t),
-    lambda z, t: np.mean(np.log(np.exp(z).sum(axis=1)) - z[np.arange(len(t)), t]),
+    OVERFLOW,
+    *map(_through, UNSTABLE_SOFTMAXES),
+    _unshifted,
+    lambda z, t: _unshifted(z - z.max(), t),
+    lambda z, t: _unshifted(z - z.mean(axis=1, keepdims=True), t),
 )
 exercise.mistake(
     "log_of_softmax",

@@ -36,6 +36,9 @@ exercise = Exercise(
     - The rows may have any length except zero, and no class averages to zero.
     - Return an array of shape (C, D) that holds each class's vector, made by the three steps.
     - Do not change `text_embeds`.
+
+    You may reuse your `l2_normalize`. On the book's web pages, just call it.
+    In a notebook, first copy it over from the notebook on the loss.
     """,
     hints=(
         """
@@ -60,7 +63,7 @@ exercise.example(
 )
 exercise.example(
     "One class with two prompts. The long one counts no more than the short one.",
-    np.array([[10.0, 0.0, 0.0], [0.0, 3.0, 4.0]]),
+    np.array([[2.0, 0.0, 0.0], [0.0, 11.0, 60.0]]),
     1,
 )
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from solutions._exercise import STABILITY, UNCHANGED, Exercise, Random
 from solutions._inputs import between, matrix
-from solutions._wrong import overwriting, unshifted_softmax
+from solutions._wrong import OVERFLOW, UNSTABLE_SOFTMAXES, overwriting
 from solutions.softmax import softmax
 
 
@@ -60,6 +60,9 @@ exercise = Exercise(
     - Return the tuple `(weights, bias)`, of shapes (D, C) and (C,).
     - The result must be right when the logits $XW + b$ reach the thousands.
     - Change neither input.
+
+    You may reuse your `softmax`. On the book's web pages, just call it.
+    In a notebook, first copy it over from the notebook on the loss.
     """,
     hints=(
         """
@@ -177,8 +180,8 @@ exercise.mistake(
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows on large logits. Subtract each row's maximum first.",
-    partial(_descend, probabilities=unshifted_softmax),
+    OVERFLOW,
+    *(partial(_descend, probabilities=unstable) for unstable in UNSTABLE_SOFTMAXES),
 )
 exercise.mistake(
     "changes_input",

@@ -38,14 +38,15 @@ exercise = Exercise(
     - No group has rows on both sides.
     - With G different groups, the test side gets `test_fraction` × G of them, rounded up.
       `test_fraction` is 0.25 unless the caller gives another, and always leaves some for training.
-    - Choose the test groups at random. Any choice is accepted, but the same `seed` must give the
-      same split every time.
+    - Choose the test groups at random, from `seed`. Any choice is accepted, but it must depend on
+      the seed, and the same seed must give the same split every time.
     - Do not change `groups`.
     """,
     hints=(
         """
         Choose among the groups, not among the rows. `np.unique(groups)` lists each group once, and
-        `int(np.ceil(x))` rounds `x` up to a whole number.
+        `int(np.ceil(x))` rounds `x` up to a whole number. Avoid `list(set(groups))`: for strings,
+        its order changes each time Python starts, and so would your split.
         """,
         """
         `rng = np.random.default_rng(seed)` makes a random generator that repeats itself for the
@@ -91,10 +92,10 @@ exercise.group("any groups", 2, "shuffled rows, groups of one row, and any names
     lambda r: [(_mixed(r, 8),), (_lettered(r, 4),), (_lettered(r, 8),)]
 )
 exercise.group("other fractions", 1, "other values of `test_fraction`, rounded up")(
-    lambda r: [(_blocks(r, g), f, r.randint(100)) for g, f in [(7, 0.3), (6, 0.6), (4, 0.1)]]
+    lambda r: [(_blocks(r, g), f, r.randint(100)) for g, f in [(7, 0.3), (10, 0.84), (4, 0.1)]]
 )
-exercise.group("repeatable", 1, "the same seed gives the same split", edge=True, twice=True)(
-    lambda r: [(_blocks(r, count), 0.5, r.randint(100)) for count in (10, 12)]
+exercise.group("seeds", 1, "one seed repeats its split; others change it", edge=True, seeded=True)(
+    lambda r: [(_blocks(r, count), 0.5, seed) for count, seed in [(12, r.randint(1, 100)), (14, 0)]]
 )
 exercise.group(UNCHANGED, 1, "a valid split, with `groups` left as it was")(
     lambda r: [(r.permutation(_blocks(r, 4)),)]
@@ -103,11 +104,15 @@ exercise.group(UNCHANGED, 1, "a valid split, with `groups` left as it was")(
 
 def _holding_out(rounding: Callable) -> Callable:
     def wrong(groups: np.ndarray, fraction: float, seed: int) -> tuple:
-        names = np.unique(groups)
+        names = np.random.default_rng(seed).permutation(np.unique(groups))
         held_out = np.isin(groups, names[: rounding(fraction * len(names))])
         return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
     return wrong
+
+
+def _unrepeatable(groups: np.ndarray, fraction: float, seed: int) -> list:
+    return [np.random.default_rng().permutation(p) for p in group_split(groups, fraction, seed)]
 
 
 exercise.mistake(
@@ -132,6 +137,12 @@ exercise.mistake(
     lambda g, f, seed: [np.isin(np.arange(len(g)), part) for part in group_split(g, f, seed)],
 )
 exercise.mistake(
+    "where_tuple",
+    "`np.where(mask)` returns a tuple, with one array for each axis. Take the array out of it: "
+    "`np.where(mask)[0]`.",
+    lambda g, f, seed: [(part,) for part in group_split(g, f, seed)],
+)
+exercise.mistake(
     "fraction_hard_coded",
     "You always hold out a quarter. That is only the default: use `test_fraction`.",
     lambda g, f, seed: group_split(g, 0.25, seed),
@@ -140,5 +151,16 @@ exercise.mistake(
     "seed_ignored",
     "Two calls with the same seed gave different splits. Make your generator from `seed`, inside "
     "the function.",
-    lambda g, f, seed: [np.random.default_rng().permutation(p) for p in group_split(g, f, seed)],
+    _unrepeatable,
+)
+exercise.mistake(
+    "seed_zero",
+    "With a seed of 0, two calls gave different splits. `if seed` is false for 0, which is a seed "
+    "like any other.",
+    lambda g, f, seed: (group_split if seed else _unrepeatable)(g, f, seed),
+)
+exercise.mistake(
+    "not_random",
+    "Every seed gives the same test groups. Draw them with `np.random.default_rng(seed)`.",
+    lambda g, f, seed: group_split(g, f, 0),
 )

@@ -1,10 +1,10 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from solutions._exercise import STABILITY, UNCHANGED, Exercise, Random
 from solutions._inputs import matrix
-from solutions._wrong import overwriting, unshifted_softmax
+from solutions._wrong import OVERFLOW, UNSTABLE_SOFTMAXES, overwriting
 from solutions.softmax import softmax
 
 
@@ -88,8 +88,12 @@ exercise.group(UNCHANGED, 1, "the right value, with `logits` left as it was")(
 )
 
 
-def _rows(logits: np.ndarray) -> np.ndarray:
-    return (softmax(logits) - np.eye(len(logits))) / len(logits)
+def _rows(logits: np.ndarray, probabilities: Callable = softmax) -> np.ndarray:
+    return (probabilities(logits) - np.eye(len(logits))) / len(logits)
+
+
+def _through(probabilities: Callable) -> Callable:
+    return lambda z: (_rows(z, probabilities) + _rows(z.T, probabilities).T) / 2
 
 
 exercise.mistake(
@@ -128,14 +132,25 @@ exercise.mistake(
     lambda z: info_nce_grad(z) * 2,
 )
 exercise.mistake(
+    "half_of_one",
+    "You halved only one direction: `a + b / 2` divides `b` alone. Write `(a + b) / 2`.",
+    lambda z: _rows(z) + _rows(z.T).T / 2,
+    lambda z: _rows(z) / 2 + _rows(z.T).T,
+)
+exercise.mistake(
+    "multiplied_by_n",
+    "Your gradient is N² times too large. `x / 2 * N` multiplies by N: write `x / (2 * N)`.",
+    lambda z: info_nce_grad(z) * len(z) ** 2,
+)
+exercise.mistake(
     "downhill",
     "The sign is wrong. The gradient points uphill: it is the softmax minus the identity.",
     lambda z: -info_nce_grad(z),
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows on large logits. Each softmax must subtract its own maximum first.",
-    lambda z: (unshifted_softmax(z) + unshifted_softmax(z.T).T - 2 * np.eye(len(z))) / len(z) / 2,
+    OVERFLOW,
+    *map(_through, UNSTABLE_SOFTMAXES),
 )
 exercise.mistake(
     "changes_input",

@@ -3,8 +3,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from solutions._exercise import SHOW_NUMBER, STABILITY, UNCHANGED, Exercise, Random
-from solutions._inputs import between, long_rows, near, pairs, unit, unit_rows
-from solutions._wrong import EPSILONS, overwriting, picked_loss, unshifted_softmax
+from solutions._inputs import between, long_rows, near, pairs, split_camps, unit, unit_rows
+from solutions._wrong import EPSILONS, OVERFLOW, UNSTABLE_SOFTMAXES, overwriting, picked_loss
 from solutions.cce_loss import cce_loss
 from solutions.l2_normalize import l2_normalize
 from solutions.softmax import softmax
@@ -110,6 +110,10 @@ def _cold(random: Random) -> Iterator[tuple]:
     yield images, texts, 0.001  # large logits, but no tiny probability
     images = unit_rows(random, 3, 3)
     yield images, np.stack([-images[0], images[0], images[2]]), 0.001  # a hopeless pair
+    yield split_camps(random, 1, -1, -1), split_camps(random, 1, -1, -1), 0.001  # wide rows
+    axes = np.eye(3)[random.permutation(3)]
+    images, texts = (near(random, axes[rows], 2, 0.001) for rows in ([0, 1], [0, 2]))
+    yield images, texts, 0.001  # one row far below the other
 
 
 exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
@@ -133,8 +137,12 @@ def _each_way(one_way: Callable) -> Callable:
     return _from_logits(lambda z: _both(z, one_way))
 
 
+def _through(probabilities: Callable) -> Callable:
+    return _each_way(lambda z: picked_loss(probabilities(z)))
+
+
 def _padded(epsilon: float) -> Callable:
-    return _each_way(lambda z: picked_loss(softmax(z) + epsilon))
+    return _through(lambda z: softmax(z) + epsilon)
 
 
 exercise.mistake(
@@ -218,14 +226,20 @@ exercise.mistake(
     lambda u, v, tau: info_nce_loss(u, v, tau) * 2,
 )
 exercise.mistake(
+    "half_of_one",
+    "You halved only one direction: `a + b / 2` divides `b` alone. Write `(a + b) / 2`.",
+    _from_logits(lambda z: _rows(z) + _rows(z.T) / 2),
+    _from_logits(lambda z: _rows(z) / 2 + _rows(z.T)),
+)
+exercise.mistake(
     "no_minus",
     "The sign is wrong. A log-probability is negative, and the loss is minus that.",
     lambda u, v, tau: -info_nce_loss(u, v, tau),
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows at a low temperature. Subtract each row's largest logit first.",
-    _each_way(lambda z: picked_loss(unshifted_softmax(z))),
+    OVERFLOW,
+    *map(_through, UNSTABLE_SOFTMAXES),
 )
 exercise.mistake(
     "log_of_softmax",

@@ -1,8 +1,8 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from solutions._exercise import UNCHANGED, Exercise
+from solutions._exercise import UNCHANGED, Exercise, Random
 from solutions._inputs import long_rows, matrix, unit
 from solutions._wrong import overwriting
 
@@ -57,17 +57,23 @@ exercise.example(
     "The first row has length 5 and the second has length 2.", np.array([[3.0, 4.0], [0.0, -2.0]])
 )
 exercise.example(
-    "Two vectors in three dimensions, of lengths 3 and 7.",
-    np.array([[1.0, 2.0, 2.0], [2.0, -3.0, 6.0]]),
+    "Two vectors in three dimensions, of lengths 3 and 17.",
+    np.array([[1.0, 2.0, 2.0], [1.0, -12.0, 12.0]]),
 )
 
 exercise.group("basic", 2, "square arrays")(lambda r: [(long_rows(r, n, n),) for n in (2, 3)])
 exercise.group("non-square", 1, "N differs from D, and N may be 1")(
     lambda r: [(matrix(r, n, d),) for n, d in [(2, 3), (4, 2), (1, 3)]]
 )
-exercise.group("zero rows", 1, "a row of zeros stays zero", edge=True)(
-    lambda r: [(long_rows(r, 3, 3) * r.permutation([[0], [1], [1]]) + 0.0,) for _ in range(2)]
-)
+
+
+@exercise.group("zero rows", 1, "a row of zeros stays zero, and every other is scaled", edge=True)
+def _zeros(random: Random) -> Iterator[tuple]:
+    yield (long_rows(random, 3, 3) * random.permutation([[0], [1], [1]]) + 0.0,)
+    sizes = random.randint(2, 50, size=(3, 1))
+    yield (random.permutation(np.array([[0.0, 0, 0], [1, -1, 0], [0, -1, 0]]) * sizes),)
+
+
 exercise.group(UNCHANGED, 1, "the right value, with `vectors` left as it was")(
     lambda r: [(long_rows(r, 3, 3),)]
 )
@@ -109,6 +115,13 @@ exercise.mistake(
     "zero_row",
     "A row of zeros has length 0, and 0/0 is NaN. Divide such a row by 1 instead.",
     unit,
+)
+exercise.mistake(
+    "sum_is_zero",
+    "You left a row unscaled because it adds up to 0, as (3, −3) does. Test whether its length "
+    "is 0.",
+    lambda v: np.where(v.sum(axis=1, keepdims=True) == 0, v, l2_normalize(v)),
+    lambda v: np.where(v.sum(axis=1, keepdims=True) == 0, 0, l2_normalize(v)),
 )
 exercise.mistake(
     "changes_input",

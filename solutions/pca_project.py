@@ -20,7 +20,7 @@ exercise = Exercise(
     difficulty="medium",
     minutes=20,
     comparison="columns up to sign",
-    show="print(np.round(np.abs(result), 3))  # without signs, as an axis may point either way",
+    show="print(np.round(np.abs(result), 3))  # abs only for printing, as signs may differ",
     statement=r"""
     Nobody can look at 512 dimensions, but we can look at a shadow. *Principal component analysis*
     (PCA) picks the most revealing one. Its first axis is the direction in which the points spread
@@ -29,6 +29,7 @@ exercise = Exercise(
 
     Move the cloud so that its mean is at the origin, giving $X$. The *singular value
     decomposition* $X = U S V^\top$ then has the axes as the rows of $V^\top$, largest spread first.
+    NumPy computes it with `np.linalg.svd`.
 
     **Contract**
 
@@ -65,6 +66,11 @@ exercise.example(
     "These points spread most in the third dimension, less in the first, and not at all in the "
     "second.",
     np.array([[0.0, 5.0, 3.0], [0.0, 5.0, -3.0], [1.0, 5.0, 0.0], [-1.0, 5.0, 0.0]]),
+)
+exercise.example(
+    r"Along a diagonal, these points are $0.1 \sqrt{2}$ apart.",
+    np.array([[0.1, 0.3], [0.2, 0.2], [0.3, 0.1]]),
+    1,
 )
 
 
@@ -135,6 +141,11 @@ exercise.mistake(
     "standardised",
     "You divided each column by its standard deviation. Here, only subtract the mean.",
     lambda x, k: pca_project(x / np.maximum(x.std(axis=0), 1e-12), k),
+)
+exercise.mistake(
+    "signs_removed",
+    "You removed the signs. The example uses `np.abs` only for printing.",
+    lambda x, k: np.abs(pca_project(x, k)),
 )
 exercise.mistake(
     "always_two",

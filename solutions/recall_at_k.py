@@ -1,7 +1,7 @@
 import numpy as np
 
 from solutions._exercise import SHOW_NUMBER, UNCHANGED, Exercise, Random
-from solutions._inputs import distinct_scores
+from solutions._inputs import distinct_scores, negative_scores
 from solutions._wrong import overwriting
 from solutions.top_k import top_k
 
@@ -29,7 +29,7 @@ exercise = Exercise(
     **Contract**
 
     - `scores` is a float array of shape (Q, M), for Q queries and M items. Higher is better, and
-      no two scores in a row are equal.
+      no two scores in a row are equal. Scores may be negative, and need not lie between −1 and 1.
     - `relevant` is an array of True and False of the same shape, which says whether item m is a
       right answer to query q. Every query has at least one right answer, and may have several.
     - `k` is a whole number from 1 to M.
@@ -53,15 +53,16 @@ exercise = Exercise(
 )
 
 exercise.example(
-    "The first query ranks its right answer first. The second ranks it last, and misses.",
-    np.array([[0.9, 0.5, 0.1], [0.8, 0.2, 0.6]]),
-    np.array([[True, False, False], [False, True, False]]),
+    "The first query ranks its right answer first. The second ranks it last, and misses. The "
+    "third finds two right answers, which count as one success.",
+    np.array([[0.9, 0.5, 0.1], [0.8, 0.2, 0.6], [0.3, 0.7, 0.4]]),
+    np.array([[True, False, False], [False, True, False], [False, True, True]]),
     2,
 )
 exercise.example(
-    "The query finds only one of its three right answers, but one is enough.",
-    np.array([[0.1, 0.2, 0.9, 0.8]]),
-    np.array([[True, True, False, True]]),
+    "The query finds only one of its two right answers, but one is enough.",
+    np.array([[0.1, 0.4, 0.9, 0.8, 0.2]]),
+    np.array([[False, True, False, True, False]]),
     2,
 )
 
@@ -75,8 +76,11 @@ def _case(random: Random, queries: int, items: int, k: int, most: int = 1) -> tu
 exercise.group("basic", 2, "item q is the one right answer to query q")(
     lambda r: [(distinct_scores(r, n, n), np.eye(n, dtype=bool), 2) for n in (4, 5, 5)]
 )
-exercise.group("any table", 1, "Q differs from M, and the right answer is in any column")(
-    lambda r: [_case(r, q, m, 2) for q, m in [(3, 5), (7, 4), (5, 3)]]
+exercise.group("any table", 1, "Q differs from M, any column is right, scores may be negative")(
+    lambda r: [
+        *(_case(r, q, m, 2) for q, m in [(3, 5), (7, 4), (5, 3)]),
+        (negative_scores(r, 6, 5), *_case(r, 6, 5, 2)[1:]),
+    ]
 )
 exercise.group("several answers", 2, "a query may have several right answers")(
     lambda r: [_case(r, 5, 6, k, most=3) for k in (2, 2, 3)]
@@ -133,6 +137,12 @@ exercise.mistake(
     "count_not_fraction",
     "You returned the number of successful queries. Divide it by the number of queries.",
     lambda s, right, k: recall_at_k(s, right, k) * len(s),
+)
+exercise.mistake(
+    "masked_with_zero",
+    "Your answer fails only when scores are negative. `scores * relevant` turns the other items "
+    "into 0, which then beats them. Pick the relevant scores by indexing, or fill with `-np.inf`.",
+    lambda s, right, k: np.mean((s > (s * right).max(axis=1, keepdims=True)).sum(axis=1) < k),
 )
 exercise.mistake(
     "changes_input",

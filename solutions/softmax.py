@@ -1,10 +1,16 @@
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from solutions._exercise import STABILITY, UNCHANGED, Exercise, Random
-from solutions._inputs import matrix
-from solutions._wrong import overwriting, unshifted_softmax
+from solutions._inputs import matrix, wide_row
+from solutions._wrong import (
+    globally_shifted_softmax,
+    mean_shifted_softmax,
+    overwriting,
+    unshifted_softmax,
+)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -34,8 +40,8 @@ exercise = Exercise(
 
     - `logits` is a float array of shape (N, C): N rows, each with scores for C candidates.
     - Return an array of the same shape that holds the softmax of each row.
-    - The result must be right for logits as far from zero as ±5,000, also when one row is
-      hugely positive and another hugely negative.
+    - The result must be right for logits as far from zero as ±5,000, also when hugely positive
+      and hugely negative ones meet, in one row or in different rows.
     - Do not change `logits`.
     """,
     hints=(
@@ -60,7 +66,7 @@ exercise.example(
 )
 exercise.example(
     "The second row is the first plus 10, so it has the same probabilities.",
-    np.array([[1.0, 2.0, 3.0], [11.0, 12.0, 13.0]]),
+    np.array([[1.0, 2.0, 6.0], [11.0, 12.0, 16.0]]),
 )
 
 exercise.group("basic", 2, "square arrays")(lambda r: [(matrix(r, n, n),) for n in (2, 3)])
@@ -73,6 +79,7 @@ exercise.group("non-square", 1, "N differs from C, and N may be 1")(
 def _huge(random: Random) -> Iterator[tuple]:
     for offsets in ([1000, 1000, 1000], [1500, 0, -1500], [-1000, -1000, -1000]):
         yield ((matrix(random, 3, 3) + np.array(offsets)[:, None]).round(2),)
+    yield (wide_row(random, matrix(random, 3, 3)),)
 
 
 exercise.group(UNCHANGED, 1, "the right value, with `logits` left as it was")(
@@ -105,15 +112,22 @@ exercise.mistake(
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows on large logits. Subtract each row's maximum first; that leaves the "
-    "probabilities as they are.",
+    "The exponential overflows on large logits. Subtract each row's maximum first; that leaves "
+    "the probabilities as they are.",
     unshifted_softmax,
+    lambda z: [[math.exp(x) / sum(map(math.exp, row)) for x in row] for row in z],
 )
 exercise.mistake(
     "global_maximum",
     "You subtracted the maximum of the whole array, so a row far below it becomes 0/0. Subtract "
     "each row's own maximum.",
-    lambda z: unshifted_softmax(z - z.max()),
+    globally_shifted_softmax,
+)
+exercise.mistake(
+    "row_mean",
+    "Subtracting a row's mean still leaves a huge logit when the row is widely spread. Subtract "
+    "its maximum, so that no logit is above 0.",
+    mean_shifted_softmax,
 )
 exercise.mistake(
     "changes_input",

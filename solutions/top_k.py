@@ -1,7 +1,9 @@
+from collections.abc import Callable
+
 import numpy as np
 
 from solutions._exercise import UNCHANGED, Exercise
-from solutions._inputs import distinct_scores
+from solutions._inputs import distinct_scores, negative_scores
 from solutions._wrong import overwriting
 
 
@@ -27,7 +29,8 @@ exercise = Exercise(
 
     **Contract**
 
-    - `scores` is a float array of shape (Q, M), for Q queries and M items. Scores may be negative.
+    - `scores` is a float array of shape (Q, M), for Q queries and M items. Scores may be negative,
+      and need not lie between −1 and 1.
     - `k` is a whole number, at least 1.
     - Return an integer array of shape (Q, k). Its row q holds the column numbers of the k highest
       scores in row q, best first. If `k` is larger than M, return all M columns.
@@ -65,8 +68,11 @@ exercise.example(
 exercise.group("basic", 2, "square tables of positive scores")(
     lambda r: [(distinct_scores(r, n, n), k) for n, k in [(3, 2), (4, 3)]]
 )
-exercise.group("any table", 1, "Q differs from M, and some scores are negative")(
-    lambda r: [(distinct_scores(r, q, m, low=-99), 3) for q, m in [(2, 6), (5, 4), (1, 5)]]
+exercise.group("any table", 1, "Q differs from M, and some or all scores are negative")(
+    lambda r: [
+        *((distinct_scores(r, q, m, low=-99), 3) for q, m in [(2, 6), (5, 4), (1, 5)]),
+        (negative_scores(r, 2, 4), 3),
+    ]
 )
 exercise.group("any k", 1, "k is 1, M, or more than M", edge=True)(
     lambda r: [(distinct_scores(r, 3, 3), k) for k in (1, 3, 5)]
@@ -77,6 +83,18 @@ exercise.group("ties", 1, "equal scores, in any order", edge=True)(
 exercise.group(UNCHANGED, 1, "the right value, with `scores` left as it was")(
     lambda r: [(distinct_scores(r, 3, 3), 2)]
 )
+
+
+def _crossing_out(mark: float) -> Callable:
+    def wrong(scores: np.ndarray, k: int) -> np.ndarray:
+        left, columns = scores.copy(), []
+        for _ in range(min(k, scores.shape[1])):
+            columns.append(left.argmax(axis=1))
+            left[np.arange(len(left)), columns[-1]] = mark
+        return np.array(columns).T
+
+    return wrong
+
 
 exercise.mistake(
     "ascending",
@@ -114,6 +132,13 @@ exercise.mistake(
     "With equal scores you return one item twice. Sort the positions, with `np.argsort`, in "
     "place of looking each score up.",
     lambda s, k: [[list(row).index(x) for x in sorted(row)[::-1][:k]] for row in s],
+)
+exercise.mistake(
+    "crossed_out_too_high",
+    "You return one item again, as the number that you cross it out with beats the scores that "
+    "are left. Use `-np.inf`, or sort with `np.argsort`.",
+    _crossing_out(0),
+    _crossing_out(-1),
 )
 exercise.mistake(
     "changes_input",

@@ -1,8 +1,16 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 from solutions._exercise import STABILITY, UNCHANGED, Exercise, Random
-from solutions._inputs import between, near, pairs, stretched, unit, unit_rows
-from solutions._wrong import overwriting, unshifted_softmax
+from solutions._inputs import between, near, pairs, split_camps, stretched, unit, unit_rows
+from solutions._wrong import (
+    OVERFLOW,
+    globally_shifted_softmax,
+    mean_shifted_softmax,
+    overwriting,
+    unshifted_softmax,
+)
 from solutions.softmax import softmax
 
 
@@ -42,6 +50,9 @@ exercise = Exercise(
     - Return $p$, an array of shape (N, C) whose rows add up to 1.
     - The result must be right for temperatures down to 0.001.
     - Change neither input.
+
+    You may reuse your `l2_normalize` and `softmax`. On the book's web pages, just call them.
+    In a notebook, first copy them over from the notebook on the loss.
     """,
     hints=(
         """
@@ -49,8 +60,8 @@ exercise = Exercise(
         Then (N, D) `@` (D, C) gives every cosine similarity at once.
         """,
         """
-        Divide the similarities by the temperature, and take the softmax of each row. This notebook
-        stands alone, so write those lines again here, or copy your `softmax` into this cell.
+        Divide the similarities by the temperature, and take the softmax of each row. Reuse your
+        `softmax` as described below the contract, or write its lines again here.
         """,
         """
         At a temperature of 0.001 the logits reach 1,000, and `np.exp` overflows. So subtract
@@ -93,9 +104,15 @@ exercise.group("unnormalised", 1, "rows of any length")(lambda r: [_long(r), _lo
 exercise.group("other temperatures", 1, "temperatures from 0.1 to 2")(
     lambda r: [(*pairs(r, 3, 3), between(r, *span)) for span in [(0.1, 0.5), (1.3, 2)]]
 )
-exercise.group(STABILITY, 1, "a temperature of 0.001, which makes logits near 1,000")(
-    lambda r: [(*_case(r, 3, 3, 3, spread=0.03), 0.001) for _ in range(2)]
-)
+
+
+@exercise.group(STABILITY, 1, "a temperature of 0.001, which makes logits near ±1,000")
+def _cold(random: Random) -> Iterator[tuple]:
+    yield *_case(random, 3, 3, 3, spread=0.03), 0.001
+    yield split_camps(random, 1, -1, 1), split_camps(random, 1, 1, 1), 0.001  # a far image
+    yield split_camps(random, 1, -1, -1), split_camps(random, 1, -1, -1), 0.001  # wide rows
+
+
 exercise.group(UNCHANGED, 1, "the right value, with both inputs left as they were")(
     lambda r: [_long(r)]
 )
@@ -139,8 +156,15 @@ exercise.mistake(
 )
 exercise.mistake(
     "overflow",
-    "`np.exp` overflows at a low temperature. Subtract each row's largest logit first.",
+    OVERFLOW,
     lambda u, v, tau: unshifted_softmax(unit(u) @ unit(v).T / tau),
+    lambda u, v, tau: mean_shifted_softmax(unit(u) @ unit(v).T / tau),
+)
+exercise.mistake(
+    "global_maximum",
+    "You subtracted the maximum of the whole array, so an image far from every class gets 0/0. "
+    "Subtract each row's own maximum.",
+    lambda u, v, tau: globally_shifted_softmax(unit(u) @ unit(v).T / tau),
 )
 exercise.mistake(
     "changes_input",

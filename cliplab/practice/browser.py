@@ -3,10 +3,12 @@
 import ast
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from cliplab.practice import rendering
 from cliplab.practice.answers import run_source, survey
+from cliplab.practice.diagnosing import NO_MODULE
 from cliplab.practice.judging import unanswered
 from cliplab.practice.rendering import Listing, Panel
 from cliplab.practice.scoring import score_one
@@ -34,7 +36,10 @@ def respond(name: str, source: str, mode: str, others: Mapping[str, str] | None 
     result = score_one(name, function) if callable(function) else unanswered(suite)
     panels = [Panel("todo", "Your code printed", [Listing(printed)])] if printed else []
     if error:
-        panels.append(Panel("fail", "Your code stopped with an error", [Listing(error)]))
+        advice = [NO_MODULE] if "ModuleNotFoundError" in error else []
+        panels.append(Panel("fail", "Your code stopped with an error", [*advice, Listing(error)]))
+        if advice and result.counterexample and "NameError" in result.counterexample.actual:
+            result = replace(result, message="A name is missing, as the import above failed.")
     if callable(function) or not error:
         examples = rendering.examples_panel(result, NEXT_STEP)
         panels.append(examples if mode == "run" else rendering.score_panel(result))

@@ -22,10 +22,12 @@ from typing import Any
 import numpy as np
 
 from cliplab.practice import codec
+from cliplab.practice.comparing import as_lists
 
 MAX_TEXT = 2000  # characters kept of an error, or of what one call printed
 MAX_FRAMES = 5
 MAX_NAMES = 100
+OTHER_SEEDS = 5  # so many that a right answer cannot give one result for them all by chance
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,10 @@ class Call:
     """One case's inputs. They are passed by position, so students may rename parameters."""
 
     args: tuple
-    twice: bool = False  # call again, to see whether the answer stays the same
+    seeded: bool = False  # the last argument is a seed: call again with it, and with others
 
     def to_bytes(self) -> bytes:
-        return codec.dumps((self.args, self.twice))
+        return codec.dumps((self.args, self.seeded))
 
     @classmethod
     def from_bytes(cls, raw: bytes) -> "Call":
@@ -51,7 +53,8 @@ class Outcome:
     error: str = ""  # name of the built-in class of the exception
     traceback: str = ""
     changed: tuple[int, ...] = ()  # positions of the arguments that the call modified
-    varies: bool = False
+    varies: bool = False  # the same seed gave another answer
+    ignores_seed: bool = False  # other seeds gave the same answer
     printed: str = ""
     uses: tuple[str, ...] = ()  # the student's other functions that this one refers to
     stopped: str = ""  # why there is no outcome; set by the grader, never read from bytes
@@ -91,6 +94,7 @@ _FIELDS = {
     "traceback": str,
     "changed": int,
     "varies": bool,
+    "ignores_seed": bool,
     "printed": str,
     "uses": str,
 }
@@ -115,9 +119,25 @@ def run_call(function: Callable, call: Call) -> Outcome:
     ):
         warnings.simplefilter("ignore")
         outcome = _attempt(function, call.args)
-        varies = call.twice and _differ(outcome.value, _attempt(function, call.args).value)
+        if call.seeded and not outcome.error:
+            outcome = _with_seeds_tried(function, call.args, outcome)
     uses = tuple(functions_used(function)[:MAX_NAMES])
-    return replace(outcome, varies=varies, printed=printed.getvalue(), uses=uses)
+    return replace(outcome, printed=printed.getvalue(), uses=uses)
+
+
+def _with_seeds_tried(function: Callable, args: tuple, outcome: Outcome) -> Outcome:
+    if _differ(outcome.value, _attempt(function, args).value):
+        return replace(outcome, varies=True)
+    *rest, seed = args
+    others = (_attempt(function, (*rest, seed + 1 + step)) for step in range(OTHER_SEEDS))
+    choice = _unordered(outcome.value)
+    return replace(outcome, ignores_seed=all(_unordered(o.value) == choice for o in others))
+
+
+def _unordered(value: Any) -> str:
+    """The same text for the same items in any order: shuffling a fixed choice is not choosing."""
+    items = as_lists(value)
+    return f"[{','.join(sorted(map(_unordered, items)))}]" if type(items) is list else repr(items)
 
 
 def _attempt(function: Callable, inputs: tuple) -> Outcome:

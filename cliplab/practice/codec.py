@@ -17,6 +17,8 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_ITEMS = 20_000  # numbers and containers in one value
 MAX_CHARACTERS = 60_000  # text and bytes in one value
+NEGLIGIBLE = 1e-6  # an imaginary part this small, beside 1 or the largest real part, is dropped
+COMPLEX = "complex numbers"
 
 _DTYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64", "U": "str"}
 _ELEMENTS = {"bool": (bool,), "int64": (int,), "float64": (float, int), "str": (str,)}
@@ -98,6 +100,9 @@ def _encode(value: Any, budget: _Budget, depth: int) -> Any:
         return int(value) if abs(int(value)) < 2**63 else {"opaque": "a huge integer"}
     if isinstance(value, numbers.Real):
         return float(value)
+    if isinstance(value, numbers.Complex):
+        real = _real_part(np.asarray(value))
+        return {"opaque": COMPLEX} if real is None else float(real)
     if isinstance(value, str):
         budget.spend(depth, characters=len(value))
         return printable(value)
@@ -119,6 +124,10 @@ def _encode_array(array: np.ndarray, budget: _Budget, depth: int) -> Any:
     budget.spend(depth, items=_extent(array.shape))
     if array.dtype.kind == "O":
         return _encode(array.tolist(), budget, depth + 1)
+    if array.dtype.kind == "c":
+        if (real := _real_part(array)) is None:
+            return {"opaque": COMPLEX}
+        array = real
     if array.dtype.kind not in _DTYPES:
         return {"opaque": f"an array of {array.dtype.name}"}
     dtype = _DTYPES[array.dtype.kind]
@@ -126,6 +135,12 @@ def _encode_array(array: np.ndarray, budget: _Budget, depth: int) -> Any:
     if dtype == "str":
         budget.spend(depth, characters=_padded_length(items))
     return {"array": items, "dtype": dtype, "shape": list(array.shape)}
+
+
+def _real_part(array: np.ndarray) -> np.ndarray | None:
+    """None if the numbers are truly complex. `np.linalg.eig` can give real ones a complex type."""
+    allowed = NEGLIGIBLE * np.abs(array.real).max(initial=1)
+    return array.real if (np.abs(array.imag) <= allowed).all() else None
 
 
 def _decode(data: Any, budget: _Budget, depth: int) -> Any:

@@ -124,6 +124,8 @@ def split_fault(split: Any, groups: np.ndarray, test_fraction: float = 0.25, *_:
     if not isinstance(parts, list) or len(parts) != 2:
         return "Return two things: the training indices and the test indices."
     train, test = (as_indices(part, len(groups)) for part in parts)
+    if any(part is not None and part.ndim == 2 and len(part) == 1 for part in (train, test)):
+        return "Each part must be a 1-D array of row numbers, not a tuple or list that holds one."
     if train is None or test is None or train.ndim != 1 or test.ndim != 1:
         flags = isinstance(parts[0], list) and all(type(item) is bool for item in parts[0])
         kind = "True and False" if flags else "something else"

@@ -8,16 +8,47 @@ import numpy as np
 
 from cliplab.practice import comparing
 from cliplab.practice.calling import Outcome
-from cliplab.practice.codec import Opaque
+from cliplab.practice.codec import COMPLEX, Opaque
 from cliplab.practice.comparing import as_lists, as_numbers, close
 from cliplab.practice.suite import Case, Suite, notebook_of
 
+NO_MODULE = (
+    "That module is not here. In the browser you can import only NumPy and the standard library, "
+    "and no exercise needs more."
+)
+ROUNDED = "You rounded your answer. The examples round only for printing: return every digit."
+# The first pattern that is found in the error's message, or else its class, gives the advice.
+MESSAGE_ADVICE = {
+    r"bitwise_xor|operand type\(s\) for \^": "In Python a power is written `x ** 2`, not `x ^ 2`.",
+    r"float\d*' object cannot be interpreted as an integer|indices must be integers.*(float|None)"
+    r"|only integers, slices|must be of integer|or a single integer, got": (
+        "A size or an index must be an integer. `/` and `np.ceil` give floats, even for whole "
+        "numbers: use `//`, or `int(...)`."
+    ),
+    r"arrays can be converted to Python scalars": (
+        "The functions of `math`, and `float`, take one number. For an array use NumPy's, such as "
+        "`np.exp`."
+    ),
+    r"truth value of an array": (
+        "`if`, `and`, `or` and Python's `max` compare single values. For arrays use `np.where`, "
+        "`&`, `|` and `.max(axis=...)`."
+    ),
+    r"math range error": (
+        "`math.exp` overflows above 709. In a softmax, subtract each row's maximum first; the "
+        "hints say how to keep the exponent small."
+    ),
+    r"math domain error|expected a positive input": (
+        "Look for the logarithm of zero, or of a negative number. A tiny probability rounds to 0."
+    ),
+    r"positional argument": "Check the arguments of that call, and keep the stub's parameters.",
+}
 ERROR_ADVICE = {
     "NameError": "Check the spelling, and that the name has been defined or imported.",
+    "ModuleNotFoundError": NO_MODULE,
     "NotImplementedError": "Delete the line `raise NotImplementedError`, wherever it remains.",
     "ValueError": "If shapes are named, print the `.shape` of each array on that line.",
     "IndexError": "Check which axis you index, and how long it is.",
-    "TypeError": "Check the kind of each value, and that you kept the stub's parameters.",
+    "TypeError": "Check the kind of each value on that line: `print(type(x))` shows it.",
     "RecursionError": "The function calls itself without end.",
 }
 
@@ -37,13 +68,21 @@ def diagnose(suite: Suite, failures: list[tuple[Case, Outcome]]) -> str:
                 f"You call `{missing[1]}`, which is not defined here. Do that exercise first, "
                 "and run it. If it is in another notebook, copy your function into this one."
             )
-        advice = ERROR_ADVICE.get(outcome.error, "")
+        found = (text for key, text in MESSAGE_ADVICE.items() if re.search(key, outcome.traceback))
+        advice = next(found, ERROR_ADVICE.get(outcome.error, ""))
         return f"Your code stopped with an error, shown below. {advice}".strip()
     if actual is None:
         printing = " Printing a value does not return it." if outcome.printed else ""
         return f"Your function returned `None`. Is a `return` missing?{printing}"
     if comparing.COMPARISONS[suite.comparison](actual, expected, case.call.args):
         return _side_effect(suite, outcome)
+    if f"<{COMPLEX}>" in repr(actual):
+        return (
+            "Your answer holds complex numbers, and should be real. Look for the root of a "
+            "negative number, or for `np.linalg.eig`: `eigh` and `svd` always give real results."
+        )
+    if is_rounded(suite, failures[:1]):
+        return ROUNDED
     if suite.comparison == "grouped split":
         return comparing.split_fault(actual, *case.call.args)
     if suite.comparison == "data":
@@ -60,9 +99,36 @@ def diagnose(suite: Suite, failures: list[tuple[Case, Outcome]]) -> str:
     return _pattern(failures) or "The form of your answer is right, but the value is not."
 
 
+def is_rounded(suite: Suite, runs: list[tuple[Case, Outcome]]) -> bool:
+    """Whether these outcomes are the expected numbers, cut to two, three or four decimals."""
+    actual = _flat([outcome.value for _, outcome in runs])
+    expected = _flat([case.expected.value for case, _ in runs])
+    if actual is None or expected is None or actual.shape != expected.shape:
+        return False
+    if suite.comparison == "columns up to sign":
+        actual, expected = np.abs(actual), np.abs(expected)
+    error = np.abs(actual - expected).max(initial=0)
+    return any(
+        1e-5 < error < 0.51 * 10.0**-digits and np.allclose(actual, actual.round(digits), 1e-7, 0)
+        for digits in (2, 3, 4)
+    )
+
+
+def _flat(value: Any) -> np.ndarray | None:
+    """Every number in `value`, in order, or None if it holds anything else."""
+    if (numbers := as_numbers(value)) is not None:
+        return numbers.ravel()
+    if not isinstance(value, (list, tuple)):
+        return None
+    parts = [part for part in map(_flat, value) if part is not None]
+    return np.concatenate(parts) if len(parts) == len(value) else None
+
+
 def _side_effect(suite: Suite, outcome: Outcome) -> str:
     if outcome.varies:
         return "Two calls with the same arguments gave different answers."
+    if outcome.ignores_seed:
+        return "Different seeds all gave the same answer."
     names = [f"`{name}`" for i, name in enumerate(suite.parameters) if i in outcome.changed]
     return (
         f"The value is right, but your function changed its input {' and '.join(names)}. "

@@ -9,7 +9,7 @@ import numpy as np
 
 from cliplab.practice.calling import Outcome
 from cliplab.practice.comparing import COMPARISONS, as_numbers
-from cliplab.practice.diagnosing import diagnose
+from cliplab.practice.diagnosing import ROUNDED, diagnose, is_rounded
 from cliplab.practice.result import GroupScore, Result, Trial
 from cliplab.practice.suite import EXAMPLES, Case, Fingerprint, Suite
 
@@ -27,6 +27,8 @@ def matches(suite: Suite, case: Case, outcome: Outcome, target: Outcome) -> bool
         return not outcome.stopped and outcome.error == target.error
     if outcome.varies or target.varies:
         return outcome.varies == target.varies
+    if outcome.ignores_seed != target.ignores_seed:
+        return False
     if suite.watches_inputs(case) and bool(outcome.changed) != bool(target.changed):
         return False
     with np.errstate(all="ignore"):
@@ -74,7 +76,9 @@ def judge(
         with np.errstate(all="ignore"):
             result = replace(result, message=diagnose(suite, public))
     else:
-        result = replace(result, message=failures[0][1].stopped or ONLY_HIDDEN)
+        rounded = is_rounded(suite, [(case, outcome) for case, outcome in runs if case.public])
+        advice = ROUNDED if rounded else ONLY_HIDDEN
+        result = replace(result, message=failures[0][1].stopped or advice)
     return replace(
         result,
         cause=_cause(result, outcomes[0].uses, earlier or {}),
@@ -103,8 +107,9 @@ def _known_mistake(
 
 
 def _explains(suite: Suite, position: int, outcome: Outcome, target: Outcome) -> bool:
-    """Changing an input as well does not hide a mistake in the value."""
+    """Changing an input, or ignoring the seed, as well does not hide a mistake in the value."""
     outcome = outcome if target.changed else replace(outcome, changed=())
+    outcome = outcome if target.ignores_seed else replace(outcome, ignores_seed=False)
     return matches(suite, suite.cases[position], outcome, target)
 
 
@@ -138,6 +143,10 @@ def _trial(suite: Suite, case: Case, outcome: Outcome, passed: bool) -> Trial:
     actual = outcome.stopped or outcome.traceback or show(outcome.value)
     if not passed and outcome.changed and suite.watches_inputs(case):
         actual += "\n(and an input was changed)"
+    if outcome.varies:
+        actual += "\n(and something else when called again)"
+    if outcome.ignores_seed:
+        actual += "\n(and the same for other seeds)"
     return Trial(passed, inputs, expected, actual, outcome.printed)
 
 

@@ -79,7 +79,7 @@ class Suite:
             "cases": [
                 vars(case)
                 | {
-                    "call": [codec.encode(case.call.args), case.call.twice],
+                    "call": [codec.encode(case.call.args), case.call.seeded],
                     "expected": case.expected.to_plain(),
                 }
                 for case in self.cases

@@ -2,6 +2,7 @@
 
 `hinted_*` does just what the three hints say. `looped_*` uses loops and the standard library.
 `library_*` leans on SciPy, scikit-learn or Pillow, or takes another route through NumPy.
+`other_*`, where there is one, takes a route that is easily marked wrong.
 """
 
 import base64
@@ -9,10 +10,12 @@ import io
 import itertools
 import math
 import random
+import re
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 from scipy import special
+from sklearn.model_selection import GroupShuffleSplit
 
 
 def hinted_l2_normalize(vectors):
@@ -214,6 +217,11 @@ def library_group_split(groups, test_fraction=0.25, seed=0):
     return rows[rank >= test_fraction * len(names)], rows[rank < test_fraction * len(names)]
 
 
+def other_group_split(groups, test_fraction=0.25, seed=0):
+    splitter = GroupShuffleSplit(1, test_size=test_fraction, random_state=seed)
+    return next(splitter.split(groups, groups=groups))
+
+
 def hinted_fit_linear_probe(features, labels, steps=100, learning_rate=0.5, weight_decay=0.0):
     (n, width), classes = features.shape, labels.max() + 1
     one_hot = np.eye(classes, dtype=features.dtype)[labels]
@@ -262,6 +270,12 @@ def library_pca_project(vectors, count=2):
     return -u[:, :count] * s[:count]
 
 
+def other_pca_project(vectors, count=2):
+    x = vectors - vectors.mean(axis=0)
+    spreads, axes = np.linalg.eig(np.cov(x.T))  # often complex when N < D
+    return x @ axes[:, np.argsort(-spreads)[:count]]
+
+
 def hinted_top_k(scores, k):
     return np.argsort(scores, axis=1)[:, ::-1][:, :k]
 
@@ -273,6 +287,14 @@ def looped_top_k(scores, k):
 def library_top_k(scores, k):
     k = min(k, scores.shape[1])
     return np.argpartition(-scores, range(k), axis=1)[:, :k].astype(np.int32)
+
+
+def other_top_k(scores, k):
+    left, columns = scores.copy(), []
+    for _ in range(min(k, scores.shape[1])):
+        columns.append(left.argmax(axis=1))
+        left[range(len(left)), columns[-1]] = -1e9
+    return np.transpose(columns)
 
 
 def hinted_recall_at_k(scores, relevant, k):
@@ -317,10 +339,10 @@ class UnknownFormat(ValueError):
 
 
 def looped_build_vision_input(raw, question):
-    for start, mark in [(1, "PNG"), (0, "GIF"), (8, "WEBP"), (0, "\xff\xd8\xff")]:
-        if raw.decode("latin-1").startswith(mark, start):
+    marks = {"png": b"\x89PNG", "gif": b"GIF8", "webp": b"RIFF....WEBP", "jpeg": b"\xff\xd8\xff"}
+    for kind, mark in marks.items():
+        if re.match(mark, raw, re.DOTALL):
             text = "".join(base64.encodebytes(raw).decode().split())
-            kind = mark.lower() if mark.isascii() else "jpeg"
             return [_message(f"data:image/{kind};base64,{text}", question)]
     raise UnknownFormat
 

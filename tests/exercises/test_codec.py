@@ -78,6 +78,11 @@ def test_a_float_that_equals_everything_becomes_a_plain_float():
     assert type(value[0]) is type(value[1][0]) is float
 
 
+def test_a_negligible_imaginary_part_is_dropped():
+    array, number = codec.loads(codec.dumps([np.array([2 + 1e-12j, 0]), np.complex64(3)]))
+    assert (array.dtype, array.tolist(), type(number), number) == (float, [2, 0], float, 3)
+
+
 def test_other_objects_are_only_described():
     loop = []
     loop.append(loop)
@@ -85,7 +90,7 @@ def test_other_objects_are_only_described():
         object(),
         {1},
         1j,
-        np.zeros(2, complex),
+        np.array([1, 1e-3j]),
         10**30,
         loop,
         np.zeros(10**6),
@@ -123,7 +128,11 @@ def test_malformed_or_oversized_outcomes_are_refused(raw):
 
 
 def test_calls_and_outcomes_round_trip():
-    call = Call.from_bytes(Call((np.eye(2), 0.5, ["a"]), twice=True).to_bytes())
-    assert (call.args[0].tolist(), call.args[1:], call.twice) == ([[1, 0], [0, 1]], (0.5, ["a"]), 1)
-    outcome = Outcome(1.5, "ValueError", "line", (0, 1), True, "hello", ("softmax",))
+    call = Call.from_bytes(Call((np.eye(2), 0.5, ["a"]), seeded=True).to_bytes())
+    assert (call.args[0].tolist(), call.args[1:], call.seeded) == (
+        [[1, 0], [0, 1]],
+        (0.5, ["a"]),
+        1,
+    )
+    outcome = Outcome(1.5, "ValueError", "line", (0, 1), True, True, "hello", ("softmax",))
     assert Outcome.from_bytes(outcome.to_bytes()) == outcome

@@ -1,6 +1,7 @@
 """What a student is told, through the entry point that the exercise pages use."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -42,6 +43,23 @@ def wrapped(name, expression):
         ("siglip_loss", "-x", "the wrong sign"),
         ("l2_normalize", "x.T if len(x) != len(x.T) else x", "The axes are swapped."),
         ("l2_normalize", "(row for row in x)", "but got a generator"),
+        ("pca_project", "x + 0.5j", "holds complex numbers"),
+        ("pca_project", "(x + 0.5j).tolist()", "holds complex numbers"),
+        ("softmax", "np.round(x, 3)", "You rounded your answer."),
+        ("cce_loss", "round(x, 2)", "You rounded your answer."),
+        ("pca_project", "np.round(-x, 2)", "You rounded your answer."),
+        ("fit_linear_probe", "x[0].round(3), x[1].round(3)", "You rounded your answer."),
+        ("class_embeddings", "x.reshape(len(x) / 1, -1)", "use `//`"),
+        ("top_k", "x[:, : args[1] / 1]", "use `//`"),
+        ("group_split", "np.random.default_rng().choice(9, np.ceil(1.5))", "use `//`"),
+        ("l2_normalize", "x ^ 2", "`x ** 2`"),
+        ("cce_loss", "x ^ 2", "`x ** 2`"),
+        ("softmax", "__import__('math').exp(x)", "take one number"),
+        ("softmax", "max(x)", "compare single values"),
+        ("cce_loss", "__import__('math').exp(1000)", "subtract each row's maximum"),
+        ("cce_loss", "__import__('math').log(0)", "logarithm of zero"),
+        ("cce_loss", "right()", "keep the stub's parameters"),
+        ("cce_loss", "__import__('not_here')", "only NumPy and the standard library"),
         ("top_k", "x * 1.0", "Indices must be integers"),
         ("fit_linear_probe", "x[0]", "Expected a tuple of length 2"),
         ("fit_linear_probe", "x[0], x[1][None]", "Look at item 2"),
@@ -54,6 +72,30 @@ def wrapped(name, expression):
 def test_an_unknown_mistake_gets_a_useful_diagnosis(name, expression, phrase):
     assert phrase in told(name, wrapped(name, expression))
     assert respond(name, wrapped(name, expression), "submit", SOLVED)["mistake"] == ""
+
+
+def test_rounding_is_named_when_only_a_hidden_case_shows_it():
+    exercise = catalogue()["cce_loss"]
+    suite = exercise.suite(1)
+    rounded = [Outcome(round(c.expected.value, 4) if c.public else -1.0) for c in suite.cases]
+    assert "You rounded" in judge(suite, rounded).message
+
+
+@pytest.mark.parametrize("mode", ["run", "submit"])
+def test_a_module_that_the_browser_lacks(monkeypatch, mode):
+    monkeypatch.setitem(sys.modules, "scipy", None)
+    text = told("softmax", "import scipy\ndef softmax(z): return scipy.special.softmax(z, 1)", mode)
+    assert "only NumPy and the standard library" in text
+    assert "spelling" not in text
+
+
+def test_an_answer_from_another_notebook_can_be_called_in_the_browser():
+    source = (
+        "def zero_shot_probs(u, v, temperature=0.01):\n"
+        "    return softmax(l2_normalize(u) @ l2_normalize(v).T / temperature)"
+    )
+    assert respond("zero_shot_probs", source, "submit", SOLVED)["passed"]
+    assert "copy your function into this one" in respond("zero_shot_probs", source, "run")["text"]
 
 
 def test_a_missing_exception_is_pointed_out():

@@ -60,6 +60,7 @@ def test_notebooks_are_valid_and_read_well_in_colab(path):
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert notebook.cells[-1].metadata.tags[0] == "real-model"
+    assert sum(cell.source.count("import numpy") for cell in notebook.cells) == 1
     for cell in notebook.cells:
         assert not re.search(r"```\{|:::|\{(term|ref|doc)\}|style=", cell.source)
         if cell.id.startswith("statement-"):

@@ -34,6 +34,8 @@ def right_answers(exercise):
     styles = {s: RIGHT.get(f"{s}_{exercise.name}") for s in ("hinted", "looped", "library")}
     if not any(styles.values()):
         return {"reference": exercise.answer}  # an instructor's own exercise
+    if other := RIGHT.get(f"other_{exercise.name}"):
+        styles["other"] = other
     return styles | {"float32": in_float32(styles["hinted"])}
 
 
@@ -80,6 +82,26 @@ def test_each_mistake_loses_points_and_is_named(exercise):
                 assert result.mistake == f"{exercise.name}.{mistake.id}"
                 assert result.message == mistake.message
                 assert result.counterexample
+
+
+@every_exercise
+def test_the_examples_catch_every_mistake_that_costs_half_the_points(exercise):
+    for suite in (practice_suite(exercise.name), exercise.suite("a class")):
+        for mistake in exercise.mistakes:
+            for result in (score(suite, wrong) for wrong in mistake.answers):
+                assert 2 * result.score > exercise.points or not result.examples_passed, mistake.id
+
+
+@every_exercise
+def test_the_examples_catch_rounding_where_it_costs_half_the_points(exercise):
+    def rounded(value):
+        if isinstance(value, tuple):
+            return tuple(map(rounded, value))
+        return np.round(value, 3) if np.asarray(value).dtype == float else value
+
+    for suite in map(replace(exercise, mistakes=[]).suite, range(10)):
+        result = score(suite, lambda *args: rounded(exercise.answer(*args)))
+        assert 2 * result.score > exercise.points or not result.examples_passed
 
 
 @every_exercise
@@ -158,3 +180,33 @@ def test_normalising_in_place_loses_only_its_own_points():
 
     lost = _lost("info_nce_loss", in_place, 0)
     assert lost == (["inputs unchanged"], "info_nce_loss.changes_input")
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake"),
+    [("info_nce_loss", "log_of_softmax"), ("siglip_loss", "unstable_log_sigmoid")],
+)
+def test_a_tiny_number_inside_the_logarithm_loses_only_the_stability_points(name, mistake):
+    exercise = catalogue()[name]
+    answers = next(each.answers for each in exercise.mistakes if each.id == mistake)
+    for suite in map(replace(exercise, mistakes=[]).suite, range(30)):
+        assert {score(suite, answer).score for answer in answers} == {exercise.points - 1}
+
+
+def test_shuffling_the_rows_of_a_fixed_split_is_not_choosing_at_random():
+    def first_groups(groups, fraction=0.25, seed=0):
+        names = np.unique(groups)
+        is_test = np.isin(groups, names[: int(np.ceil(fraction * len(names)))])
+        rows = np.random.default_rng(seed).permutation(len(groups))
+        return rows[~is_test[rows]], rows[is_test[rows]]
+
+    assert _lost("group_split", first_groups, 0) == (["seeds"], "group_split.not_random")
+
+
+def test_drawing_test_groups_with_repeats_loses_points():
+    def with_repeats(groups, fraction=0.25, seed=0):
+        names = np.unique(groups)
+        chosen = np.random.default_rng(seed).choice(names, int(np.ceil(fraction * len(names))))
+        return np.flatnonzero(~np.isin(groups, chosen)), np.flatnonzero(np.isin(groups, chosen))
+
+    assert all("other fractions" in _lost("group_split", with_repeats, s)[0] for s in range(10))
