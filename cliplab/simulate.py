@@ -40,7 +40,8 @@ def _crop_of_crystals(
     corners: list[tuple[int, int]], width: int, height: int, rng: np.random.Generator
 ) -> list[Crystal]:
     """One experiment's needles and debris: its own density and size, and none of its tiles bare."""
-    density, typical_length = rng.uniform(4, 12), rng.uniform(22, 40)
+    # Some tiles come out nearly bare, as real ones do, and so lie close to the empty ones.
+    density, typical_length = rng.uniform(1, 12), rng.uniform(14, 40)
     blue_share, debris = rng.uniform(0.1, 0.5), rng.uniform(0, 4)
     objects = []
     for corner in corners:
@@ -52,7 +53,7 @@ def _crop_of_crystals(
             if index >= needles:
                 objects.append(Crystal("precipitate", (x, y), rng.uniform(2, 9), angle, (90,) * 3))
                 continue
-            length = max(typical_length * rng.lognormal(0, 0.5), 30 if index == 0 else 8)
+            length = max(typical_length * rng.lognormal(0, 0.5), 14 if index == 0 else 8)
             colour = BLUE if rng.random() < blue_share else CLEAR
             objects.append(Crystal("needle", (x, y), length, angle, colour))
     return objects

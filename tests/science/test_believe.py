@@ -101,6 +101,12 @@ def test_twins_can_inflate_a_score_but_did_not_inflate_this_one(either):
     assert balanced(either, "default, by place") == pytest.approx(by_file, abs=0.05)
 
 
+def test_the_default_probe_collapses_on_new_photographs_and_on_imbalance_alone(either):
+    for name in ("default, by photograph", "default, by file, 8 to 1"):
+        assert scores(either, name)[2] < 0.5
+    assert scores(either, "default, by file")[2] > 0.9
+
+
 def test_imbalance_with_regularisation_pulls_empty_tiles_to_the_threshold(either):
     by_file, thinned, by_photograph, *repaired = either["confidence"].values()
     assert by_photograph == pytest.approx(0.5, abs=0.1)
