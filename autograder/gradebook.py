@@ -14,6 +14,7 @@ IDENTIFIERS = {"Canvas": re.compile(r"(\d+)(\.0+)?"), "Moodle": re.compile(r"\D+
 DECIMAL = re.compile(r"[0-9]+([.,][0-9]+)?")
 MOODLE_LEAST_COLUMNS = 5
 COMMENTS = "feedback comments"
+OURS = "Autograder: "  # marks a comment that a later run may replace
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ class Gradebook:
             if found and found.share is not None:
                 if change := self._enter(row, f"{found.share * maximum:.2f}"):
                     earlier_marks.append(f"{self._who(row)}: {change}")
-                if comment is not None:
-                    row[comment] = row[comment] or found.comment
+                if comment is not None and (not row[comment] or row[comment].startswith(OURS)):
+                    row[comment] = found.comment and OURS + found.comment
         # Moodle reads commas unless told otherwise, whatever a spreadsheet saved in between.
         delimiter = self.table.delimiter if self.site == "Canvas" else ","
         # A comment is the instructor's, or starts with our words. Students would see an apostrophe.

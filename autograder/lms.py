@@ -52,15 +52,16 @@ def believable(senders: Collection[Sender]) -> set[Sender]:
     """Leave out ordinary names that only resemble Canvas's, such as ``lab_2027_10_ana.py``.
 
     Canvas gives each ID one name, and each file a number of its own. A name with an underscore
-    in it is rare there, so it counts only among other Canvas names.
+    in it is rare there, so it counts only where most names have none.
     """
     canvas = [sender for sender in senders if sender.site == "Canvas"]
     names = Counter(id for id, _ in {(sender.id, sender.name) for sender in canvas})
     numbers = Counter((sender.id, sender.attachment) for sender in canvas if sender.attachment)
     doubtful = {id for id, count in names.items() if count > 1}
     doubtful |= {id for (id, _), count in numbers.items() if count > 1}
-    if all("_" in sender.name or sender.id in doubtful for sender in canvas):
-        doubtful = set(names)
+    underscored = [sender.id for sender in canvas if "_" in sender.name]
+    if 2 * len(underscored) > len(canvas):
+        doubtful.update(underscored)
     return {sender for sender in senders if sender.site != "Canvas" or sender.id not in doubtful}
 
 

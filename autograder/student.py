@@ -23,9 +23,10 @@ class Workspace:
         self.limits = sandbox.limits
         self._sandbox = sandbox
         self._used = 0.0
+        by_claim = sorted(documents, key=_claim_to_its_name, reverse=True)  # ties keep their order
         self._modules = {
             name: "".join(cell.source for cell in document.cells)
-            for document in reversed(documents)
+            for document in reversed(by_claim)
             if (name := original_name(document.name)).endswith(".py") and _is_module_name(name[:-3])
         }
 
@@ -48,6 +49,11 @@ class Workspace:
             limit = self.limits.submission_seconds
             raise Stopped(f"used up the submission's time limit of {limit:g} s")
         child.allow(min(seconds, left / 2))
+
+
+def _claim_to_its_name(document: Document) -> tuple[bool, bool]:
+    """``helpers-1.py`` stands for ``helpers.py`` only as the newer upload, or the only one."""
+    return not document.resubmitted, document.name == original_name(document.name)
 
 
 def _is_module_name(name: str) -> bool:

@@ -11,7 +11,7 @@ from autograder.errors import Unreadable, UsageError
 from autograder.lms import Sender, believable, original_name, sender_of
 from autograder.uploads import Upload, file_upload, folder_uploads, shared_file, zip_uploads
 
-COPY_MARKS = re.compile(r"(_\d+|-\d+| ?\(\d+\))+(?=\.\w+$)")  # from cliplab, Canvas, a browser
+COPY_MARKS = re.compile(r"(_\d\d?|-\d\d?| ?\(\d+\))+(?=\.\w+$)")  # from cliplab, Canvas, a browser
 
 
 @dataclass(slots=True)
@@ -48,7 +48,7 @@ def find_submissions(
     else:
         found = _group(uploads)
     if path.is_file() and sender_of(path.name):
-        if len(found) > 1:
+        if sum(any(map(_may_hold_code, each.uploads)) for each in found) > 1:
             raise UsageError(
                 f"{path.name} is named like one student's upload, but could hold several students' "
                 "work. If it is the class's, rename it to submissions.zip. If it is one student's, "
@@ -61,21 +61,29 @@ def find_submissions(
 def doubtful_merges(submissions: list[Submission]) -> list[str]:
     """Return those of several files whose names might be a class's own, such as ``lab_1_NUMBER_x``.
 
-    A real Canvas download has nothing but Canvas names, and those of more than one student.
+    A real Canvas download has nothing but Canvas names, and no one has most of its files.
     """
     canvas = [each for each in submissions if each.sender and each.sender.site == "Canvas"]
-    names = {each.sender.name for each in canvas if each.sender}
-    if len(canvas) == len(submissions) and (len(names) > 1 or names == {"anon"}):
+    files = Counter(each.sender.name for each in canvas if each.sender for _ in each.uploads)
+    del files["anon"]
+    if len(canvas) == len(submissions) and 2 * max(files.values(), default=0) <= files.total():
         return []
     return [f"{each.name}: {len(each.uploads)} files" for each in canvas if len(each.uploads) > 1]
 
 
+def _may_hold_code(upload: Upload) -> bool:
+    return upload.parts[-1].lower().endswith((".ipynb", ".py", ".zip"))
+
+
 def _in_folder(path: Path, course_files: Collection[str], left: Collection[Path]) -> list[Upload]:
     uploads = list(folder_uploads(path, left))
-    if len(uploads) == 1 and uploads[0].open and not _sender(uploads[0]):
-        inside = _in_zip(path.joinpath(*uploads[0].parts), course_files)
-        if len({sender.id for sender in map(_sender, inside) if sender}) > 1:
-            return inside  # the download has not been unpacked
+    for index, upload in enumerate(uploads):
+        if upload.open and upload.parts[0].lower().endswith(".zip") and not _sender(upload):
+            inside = _in_zip(path.joinpath(*upload.parts), course_files)
+            if len({sender.id for sender in map(_sender, inside) if sender}) > 1:
+                if len(uploads) == 1:
+                    return inside
+                uploads[index] = Upload(upload.parts, problem="a class's download, to be unpacked")
     # One inner folder is a student's, unless it holds a course site's download.
     inner = _unwrapped(uploads, course_files)
     return inner if all(map(_sender, inner)) else uploads
@@ -101,7 +109,7 @@ def _unwrapped(uploads: list[Upload], course_files: Collection[str]) -> list[Upl
     """Drop the outer folder that zipping a folder of submissions adds."""
     while len({upload.parts[0] for upload in uploads}) == 1:
         inner = [upload.parts[1:] for upload in uploads]
-        is_student = sender_of(uploads[0].parts[0]) or _are_course_files(inner, course_files)
+        is_student = _sender(uploads[0]) or _are_course_files(inner, course_files)
         if is_student or not all(parts and parts[0] for parts in inner):
             break
         uploads = [replace(upload, parts=upload.parts[1:]) for upload in uploads]

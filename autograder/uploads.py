@@ -17,6 +17,7 @@ from autograder.limits import MEGABYTE
 MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_ZIP_ENTRIES = 100_000
 VENV_MARK = "pyvenv.cfg"
+VENV_PARTS = (VENV_MARK, "bin", "scripts", "lib", "lib64", "include", "share", "etc")
 JUNK = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|__pycache__|\.ipynb_checkpoints"
     r"|\.git|\.gitignore|\.venv|\.virtual_documents",
@@ -57,10 +58,14 @@ def folder_uploads(root: Path, leave_out: Collection[Path] = ()) -> Iterator[Upl
         except OSError as error:
             yield Upload((*parts, ""), problem=error.strerror or "unreadable folder")
             return
+        if folder / VENV_MARK in entries:  # `python -m venv .` puts it beside the student's work
+            entries = [path for path in entries if path.name.lower() not in VENV_PARTS]
+            if not entries:
+                return
         if parts and not entries:
             yield Upload((*parts, ""), problem="empty folder")
         for path in entries:
-            if path in leave_out or os.path.lexists(path / VENV_MARK):
+            if path in leave_out:
                 continue
             if path.is_dir() and not path.is_symlink():
                 yield from walk(path)
@@ -104,7 +109,14 @@ def zip_uploads(file: IO[bytes]) -> list[Upload]:
     filled = {folder for parts in paths for folder in _folders_of(parts)}
     empty = [parts for parts in folders if parts not in filled]
     uploads += [Upload((*parts, ""), problem="empty folder") for parts in empty]
-    return [upload for upload in uploads if environments.isdisjoint(_folders_of(upload.parts))]
+    return [upload for upload in uploads if not _in_environment(upload.parts, environments)]
+
+
+def _in_environment(parts: tuple[str, ...], environments: Collection[tuple[str, ...]]) -> bool:
+    return any(
+        folder in environments and parts[len(folder)].lower() in VENV_PARTS
+        for folder in [(), *_folders_of(parts)]
+    )
 
 
 def _folders_of(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.guest import standins
-from autograder.guest.accidents import is_accident
+from autograder.guest.accidents import Accidents
 from autograder.guest.statements import TIMED_CELL, Broken, single_imports, statements
 from autograder.sandbox.channel import Channel, Message
 from cliplab.practice.answers import names_bound
@@ -47,10 +47,12 @@ class Program:
         self._bound_at: dict[str, Position] = {}  # a stub does not count
         self._too_early: list[tuple[ast.stmt, Position]] = []
         self._views: dict[str, dict[str, Any]] = {}
+        self._imports: dict[str, dict[str, Any]] = {}
         self.functions: dict[str, Any] = {}
         self.problems: dict[str, str] = {}  # why an exercise's definition did not run
         main = sys.modules["__main__"] = ModuleType("__main__")
         self.namespace = vars(main)
+        self._accidents = Accidents(self.namespace, self._names)
         standins.install(self.namespace)
         shell = standins.Shell(self.namespace)
         self.namespace["get_ipython"] = lambda: shell
@@ -76,11 +78,13 @@ class Program:
             self.namespace.update(self._final | self._views.get(name, {}))
         else:
             self.namespace.update(self.functions)
+        self.namespace.update(self._imports.get(name, {}))
         return self.namespace[name]
 
     def _run_cell(self, cell: Message, number: int) -> None:
         source = cell["source"]
         linecache.cache[_file(number)] = (len(source), None, source.splitlines(True), _file(number))
+        self._accidents.imported_here = {}
         is_timed = TIMED_CELL.search(source)  # IPython discards what such a cell defines
         for index, node in enumerate(list(statements(source)), start=1):
             if not self._may_start([number, index]):
@@ -88,7 +92,7 @@ class Program:
             if isinstance(node, Broken):
                 for name in re.findall(r"\bdef +(\w+)", node.source):
                     self._note_problem(name, node.error, number, node.error.lineno)
-            elif is_timed and names_bound(node) & self._bound_at.keys():
+            elif is_timed and self._earlier_values(node):
                 continue
             elif not self._is_pointless(node, cell["is_demonstration"]):
                 self._run(node, [number, index])
@@ -113,9 +117,7 @@ class Program:
 
     def _run(self, node: ast.stmt, position: Position) -> None:
         bound = names_bound(node)
-        visible = ChainMap(self.namespace, vars(builtins))
-        stubs = self._names - self._bound_at.keys()
-        before = {name: visible[name] for name in bound - stubs if name in visible}
+        before = self._earlier_values(node)
         try:
             self._execute(node, position)
         except MemoryError:
@@ -132,12 +134,20 @@ class Program:
                 self._bound_at.update(dict.fromkeys(bound, position))
                 for name in bound:
                     self.problems.pop(name, None)
-        for name, old in before.items():
-            if is_accident(node, name, old, self.namespace):
-                self.namespace[name] = old
+        self._accidents.undo(node, before)
+        if isinstance(node, ast.FunctionDef) and node.name in self._names:
+            # An answer that imports SciPy's softmax in its own cell means that one.
+            imported = self._accidents.imported_here.items()
+            self._imports[node.name] = {name: tool for name, tool in imported if name != node.name}
         for name in self._names:
             if callable(value := self.namespace.get(name)):
                 self.functions[name] = value
+
+    def _earlier_values(self, node: ast.stmt) -> dict[str, Any]:
+        """What the names that ``node`` binds mean now, built-in ones included and stubs not."""
+        visible = ChainMap(self.namespace, vars(builtins))
+        stubs = {name for name in self._names if name not in self._bound_at}
+        return {name: visible[name] for name in names_bound(node) - stubs if name in visible}
 
     def _execute(self, node: ast.stmt, position: Position) -> None:
         lazy_annotations = __future__.annotations.compiler_flag

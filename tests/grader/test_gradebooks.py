@@ -70,11 +70,16 @@ def test_a_lone_ungraded_canvas_assignment_needs_no_name(fill):
 def test_moodle_gets_marks_and_comments_and_keeps_the_instructors_own(fill):
     rows, unmatched = fill(MOODLE, "Moodle")
     assert [row[4:] for row in rows[1:]] == [
-        ["37.50", "50.00", "-", "why"],
+        ["37.50", "50.00", "-", "Autograder: why"],
         ["0.00", "50.00", "-", "Mine"],
         ["", "50.00", "-", ""],
     ]
     assert unmatched.students == ["Al Roe (103)"]
+
+
+def test_our_own_earlier_comment_is_replaced(fill):
+    rows, _ = fill(MOODLE.replace("Mine", "Autograder: a PDF"), "Moodle")
+    assert rows[2][-1] == "Autograder: why"
 
 
 def test_a_comment_that_starts_with_a_dash_is_unchanged_but_a_name_stays_text(fill):

@@ -90,6 +90,7 @@ def test_canvas_names(find):
     [
         ("lab_2027_10_ana.ipynb", "lab_2027_10_bo.ipynb", "lab_2027_01_cy.py"),
         ("lab_1_20231234.ipynb", "lab_1_20235678.ipynb"),
+        ("loss_exercises_20231234.ipynb", "loss_answers_20235678.py"),
         ("ana_2026_12_01.ipynb", "bo_2026_11_30.ipynb"),
         ("clip_lab_1_20231234_ana.py", "clip_lab_1_20235678_bo.py"),
     ],
@@ -101,9 +102,10 @@ def test_dated_or_numbered_names_are_not_taken_for_one_canvas_student(find, name
 def test_a_merge_is_reported_unless_the_download_is_plainly_from_canvas(find):
     names = ["lab_1_20231234_ana.py", "lab_1_20235678_bo.py"]
     assert doubtful_merges(find(*names)) == ["lab_1: 2 files"]
-    found = find(*names, "kim_lee_LATE_2_9_a.py")
+    assert doubtful_merges(find(*names, "cy_20239999_1_lab.py")) == ["lab_1: 2 files"]
+    found = find(*names, "cy_20239999_1_lab.py", "kim_lee_LATE_2_9_a.py")
     assert doubtful_merges(found) == []
-    assert (found[0].sender.id, found[0].late) == ("2", True)
+    assert (found[1].sender.id, found[1].late) == ("2", True)
 
 
 def test_a_browsers_copy_is_no_resubmission(find):
@@ -118,6 +120,27 @@ def test_a_class_zip_is_never_graded_as_one_student(tmp_path, write):
     with pytest.raises(UsageError, match="rename it"):
         find_submissions(tmp_path / "b/lab_2026_12_15.zip")
     assert sizes(find_submissions(tmp_path / "b")) == {"lab_2026": 1}
+
+    write(tmp_path, {"a/latecomer.py": CODE})
+    _, packed = find_submissions(tmp_path / "a")
+    assert "unpacked" in read_work(packed.uploads).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "expected"),
+    [
+        ("a.zip", ["lab_2026_12_15/ana.py", "lab_2026_12_15/bo.py"], {"ana": 1, "bo": 1}),
+        ("ana_1_10_lab.zip", ["a.ipynb", "report.pdf"], {"ana_1": 1}),
+    ],
+)
+def test_a_zip_is_judged_by_its_contents(tmp_path, write, name, files, expected):
+    write(tmp_path, {name: zipped(dict.fromkeys(files, CODE))})
+    assert sizes(find_submissions(tmp_path / name)) == expected
+
+
+def test_work_beside_a_virtual_environment_is_kept(find):
+    found = find("ana/a.py", "ana/pyvenv.cfg", "ana/Lib/x.py", "bo.py", "env/pyvenv.cfg")
+    assert sizes(found) == {"ana": 1, "bo": 1}
 
 
 def test_a_zipped_project_yields_its_notebook(notebook):

@@ -76,6 +76,15 @@ FULL_MARKS = {
         "k2 = 1",
     ],
     "library_imported_to_compare": [RIGHT, "from numpy import dot as info_nce_loss"],
+    "helper_replaced_by_a_library": [
+        "def norm(v):\n    return 0",
+        "from numpy.linalg import norm\n" + RIGHT.replace("np.linalg.norm", "norm"),
+    ],
+    "builtin_reused_in_a_timed_cell": ["%%timeit\nlen = 0", starting_with("len(a)")],
+    "library_takes_an_exercises_name_for_one_answer": [
+        UNIT,
+        "from numpy import exp as l2_normalize\n" + starting_with("assert l2_normalize(0) == 1"),
+    ],
     "draft_timed_below": [RIGHT, "%%timeit\n" + ONE_WAY],
     "answer_in_a_timed_cell": [STUB, "%%timeit\n" + RIGHT],
     "exported_cell_magic": [f"get_ipython().run_cell_magic('time', '', {RIGHT!r})"],
@@ -191,6 +200,7 @@ def run(grade, notebook):
         + RIGHT.replace("def info_nce_loss", "def inner"),
         "stub_and_pdf/a.ipynb": [STUB],
         "stub_and_pdf/answers.pdf": b"%PDF",
+        "module/mine-1.py": "inner = None",
         "several/a.ipynb": [RIGHT],
         "several/b.ipynb": [UNIT, STUB],
         "several/report.pdf": b"%PDF",
