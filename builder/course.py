@@ -61,7 +61,7 @@ class Address:
         site = site_url or (config.get("html") or {}).get("baseurl") or site
         if site and not (SITE_URL.fullmatch(site) and urlsplit(site).hostname):
             raise BuildError(f"The site's address, {site!r}, must look like https://host/folder.")
-        return cls(repository, site.rstrip("/") + "/" if site else "")
+        return cls(repository, site.removesuffix("/index.html").rstrip("/") + "/" if site else "")
 
     def colab_url(self, notebook: str) -> str:
         return (

@@ -1,11 +1,12 @@
 """`clip-book publish`: commits the student site to the public repository's Pages branch."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from builder.course import GITHUB_REPOSITORY, PAGES_BRANCH, Address, read_yaml
+from builder.course import PAGES_BRANCH, Address, read_yaml
 from builder.errors import BuildError
 
 
@@ -17,10 +18,9 @@ def git(folder: Path, *arguments: str, check: bool = True) -> str:
 
 
 def source_repository(sources: Path) -> str:
-    """ORG/REPO of the GitHub repository that `sources` was cloned from, if there is one."""
+    """ORG/REPO of the repository that `sources` was cloned from, by any kind of address."""
     url = git(sources, "config", "remote.origin.url", check=False).strip()
-    match = GITHUB_REPOSITORY.fullmatch(url)
-    return "/".join(match.groups()) if match else ""
+    return "/".join(re.split("[/:]", url.rstrip("/").removesuffix(".git"))[-2:])
 
 
 def publish_site(sources: Path, build: Callable[[Path], None]) -> Address:

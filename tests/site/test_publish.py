@@ -78,9 +78,14 @@ def test_publishing_leaves_somebody_elses_site(course, public, git, capsys):
     assert git("-C", public, "ls-tree", "--name-only", "gh-pages") == "_toc.yml\n"
 
 
-def test_publishing_to_the_repository_of_the_solutions_is_refused(course, public, git, capsys):
+@pytest.mark.parametrize(
+    "origin", ["git@github.com:Lab/site.git", "https://me@github.com/lab/site/", "work:Lab/site"]
+)
+def test_publishing_to_the_repository_of_the_solutions_is_refused(
+    course, public, git, capsys, origin
+):
     git("init")
-    git("remote", "add", "origin", "git@github.com:Lab/site.git")
+    git("remote", "add", "origin", origin)
     assert main(["publish", "--data", "simulated"]) == 1
     assert "must stay private" in capsys.readouterr().err
 
