@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 import zipfile
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,10 +14,15 @@ import numpy as np
 
 from cliplab.images import MAX_BYTES, ImageError, StoredFile, open_image
 from cliplab.imageset import Images, ImageSet
-from cliplab.labels import find_labels
+from cliplab.labels import COLUMN_HELP, find_labels
 from cliplab.progress import progress
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".webp", ".gif", ".bmp"}
+NO_IMAGE = "it is not a PNG, JPEG, TIFF, WebP, GIF or BMP file"
+OTHER_FILES = {
+    **dict.fromkeys([".csv", ".tsv"], f"it was not used for labels. {COLUMN_HELP[:-1]}"),
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], "to take labels from it, save it as CSV"),
+}
 JUNK = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 MAX_FILES = 100_000
 UTF8_NAME_FLAG = 0x800
@@ -60,7 +66,7 @@ def load_folder(path: str | Path, labels: str | Path = "auto") -> ImageSet:
     found = find_labels(list(pictures), tables, labels)
 
     others = sorted(files.keys() - pictures.keys() - {found.table})
-    skipped = dict.fromkeys(others, "it is not a PNG, JPEG, TIFF, WebP, GIF or BMP file")
+    skipped = {name: OTHER_FILES.get(_suffix(name), NO_IMAGE) for name in others}
     skipped |= dict.fromkeys(found.missing, f"{found.table} lists it, but there is no such image")
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         faults = progress(pool.map(_fault, pictures.values()), "Reading images", len(pictures))
@@ -71,6 +77,8 @@ def load_folder(path: str | Path, labels: str | Path = "auto") -> ImageSet:
     names = [name for name in pictures if name not in skipped]
     if not names:
         raise ValueError(f"{path} holds no readable PNG, JPEG, TIFF, WebP, GIF or BMP image.")
+    if any(found.labels.values()):
+        print(f"{found.origin}.")
     return ImageSet(
         images=Images(pictures[name] for name in names),
         names=names,
@@ -81,10 +89,10 @@ def load_folder(path: str | Path, labels: str | Path = "auto") -> ImageSet:
     )
 
 
-def find_images(folder: str | Path) -> list[Path]:
+def find_images(folder: str | Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
     """Return the image files in a folder and its subfolders, sorted, without system clutter."""
     files = sorted(_walk(Path(folder).expanduser()).items())
-    return [file for name, file in files if _suffix(name) in IMAGE_SUFFIXES]
+    return [file for name, file in files if _suffix(name) in suffixes]
 
 
 def _walk(folder: Path) -> dict[str, Path]:

@@ -10,14 +10,20 @@ from pathlib import Path, PurePosixPath
 from cliplab.images import StoredFile
 from cliplab.tables import Table, TableError, parse_table
 
+GROUP_WORDS = ("group", "sample", "specimen", "vial", "well", "batch", "photograph")
 COLUMNS = {  # the headers understood, the likeliest first, as letters only
     "file": ("filename", "file", "imagename", "imagefile", "filepath", "image", "path", "name"),
     "label": ("label", "class", "category", "classname"),
-    "group": ("group", "sample", "batch", "photograph"),
+    "group": [word + end for word in GROUP_WORDS for end in ("", "id", "name", "no", "number")],
 }
 SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", "test"}
-CAMERA_PREFIX = re.compile(r"|\d.*|img|image|dsc[nf]?|pxl|photo|scan|screenshot.*", re.IGNORECASE)
+CAMERA_PREFIX = re.compile(  # or a number, or a date
+    r"[\d\W]*|\d{4}.*|img|image|dsc[nf]?|pxl|photo|scan|screenshot.*", re.IGNORECASE
+)
+FINAL_NUMBER = re.compile(r"[ (-]*\d+\)?$")
 CUT_FROM = re.compile(r"(_(tile|rot)\d+)+\.\w+$", re.IGNORECASE)
+FROM_FOLDERS = "Labels come from the subfolders"
+FROM_PREFIXES = "Labels come from the starts of the file names"
 COLUMN_HELP = 'Give it a column "file" with the file names and a column "label".'
 
 
@@ -27,6 +33,7 @@ class Labelling:
     groups: dict[str, str]
     table: str | None = None  # the CSV file that gave the labels
     missing: list[str] = field(default_factory=list)  # what it lists in vain
+    origin: str = ""  # where the labels and groups came from, for the reader to check
 
 
 def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | Path) -> Labelling:
@@ -36,18 +43,21 @@ def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | P
     by_folder = {name: next(iter(folders[name]), "") for name in names}
     by_prefix = {name: _prefix(name) for name in names}
     if how == "subfolders":
-        found.labels = by_folder
+        found.labels, found.origin = by_folder, FROM_FOLDERS
     elif how == "prefix":
-        found.labels = by_prefix
+        found.labels, found.origin = by_prefix, FROM_PREFIXES
     elif how == "auto":
         if chosen := _choose_table(tables):
             _apply_table(found, *chosen)
         elif _count(by_folder) < 2 <= _count(by_prefix) < len(names):
-            found.labels = by_prefix
+            found.labels, found.origin = by_prefix, FROM_PREFIXES
         else:
-            found.labels = by_folder
+            found.labels, found.origin = by_folder, FROM_FOLDERS
     elif how != "none":
         _apply_table(found, str(how), _read(str(how), tables.get(str(how), Path(how).expanduser())))
+    if found.origin == FROM_FOLDERS:
+        example = next((name for name in names if by_folder[name]), "")
+        found.origin += f": {example} is {by_folder.get(example)!r}"
     found.labels, found.groups = _one_spelling(found.labels), _one_spelling(found.groups)
     return found
 
@@ -71,7 +81,7 @@ def _folders(names: list[str]) -> dict[str, list[str]]:
 
 def _prefix(name: str) -> str:
     stem = PurePosixPath(name).stem
-    prefix = stem.partition("_")[0] if "_" in stem else stem.rstrip("0123456789 -()")
+    prefix = stem.partition("_")[0] if "_" in stem else FINAL_NUMBER.sub("", stem)
     return "" if CAMERA_PREFIX.fullmatch(prefix) else prefix
 
 
@@ -127,18 +137,24 @@ def _choose_table(tables: Mapping[str, StoredFile]) -> tuple[str, Table] | None:
 
 def _apply_table(found: Labelling, table_name: str, table: Table) -> None:
     found.table = table_name
-    by_ending = defaultdict(list)
+    by_path, by_ending = defaultdict(list), defaultdict(list)
     for name in found.labels:
-        for ending in _endings(name) + _endings(name.rpartition(".")[0]):
-            by_ending[ending].append(name)
+        for endings in map(_endings, (name, name.rpartition(".")[0])):
+            by_path[endings[0]].append(name)
+            for ending in endings:
+                by_ending[ending].append(name)
 
     file, label, group = (_column(table.header, role) for role in COLUMNS)
     assert file is not None and label is not None
+    found.origin = f"Labels come from {Path(table_name).name}. {_about_groups(table, group)}"
     for line, row in zip(table.line_numbers, table.rows, strict=True):
         where = f"{table_name}, line {line}"
         if not row[file] or row == table.header:
             continue
-        matches = next((by_ending[end] for end in _endings(row[file]) if end in by_ending), [])
+        # One path must end in the whole of the other: day2/1.png is never day1/1.png.
+        typed = _endings(row[file])
+        longer = (by_path[ending] for ending in typed if ending in by_path)
+        matches = by_ending.get(typed[0]) or next(longer, [])
         matches = [name for name in matches if name == row[file]] or matches
         if len(matches) > 1:
             raise TableError(f"{where}: {row[file]} could be {matches[0]} or {matches[1]}.")
@@ -151,6 +167,15 @@ def _apply_table(found: Labelling, table_name: str, table: Table) -> None:
         found.labels[name] = row[label]
         if group is not None and row[group]:
             found.groups[name] = row[group]
+
+
+def _about_groups(table: Table, column: int | None) -> str:
+    if column is None:
+        return f'It has no column "group", only {", ".join(filter(None, table.header))}'
+    about = f'Its column "{table.header[column]}" gives the groups'
+    if empty := sum(not row[column] for row in table.rows):
+        about += f", but is empty in {empty} rows; fill in every row of a group"
+    return about
 
 
 def _endings(path: str) -> list[str]:

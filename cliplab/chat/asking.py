@@ -70,6 +70,8 @@ def ask(
     With a pydantic class as `schema`, the result's `parsed` is a validated instance of it.
     """
     check_request(question, max_tokens)
+    if schema is not None and not isinstance(schema, type(pydantic.BaseModel)):
+        raise TypeError(f"schema must be a subclass of pydantic.BaseModel, not {schema!r:.60}.")
     reply = send(connect(), image_url(image), question, max_tokens, schema)
     if reply.refused or not reply.text or (schema and reply.cut_off):
         raise ReplyError(reply.problem, reply)

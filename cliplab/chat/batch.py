@@ -90,8 +90,7 @@ class Batch:
             raise
         except ChatError as error:
             self._failures[key] = str(error)
-            if isinstance(error, ServiceError):
-                self._count_failure(str(error))
+            self._count_failure(str(error))
         else:
             self.saved.add(key, path.name, reply, self.max_tokens)
             if reply.text or reply.refused:

@@ -20,7 +20,8 @@ class SpendingCapError(ChatError):
 
 
 def out_of_credit(error: openai.APIError) -> bool:
-    return "insufficient_quota" in (error.type, error.code)
+    payment_required = getattr(error, "status_code", None) == 402
+    return payment_required or "insufficient_quota" in (error.type, error.code)
 
 
 def translate(error: openai.APIError, model: str, key: str) -> ChatError:

@@ -14,7 +14,7 @@ from cliplab.chat.backend import connect
 from cliplab.chat.batch import Batch, describe_unreadable
 from cliplab.chat.figure_table import FigureRow, FigureTable
 from cliplab.embeddings import embed_images, embed_texts
-from cliplab.folder import find_images
+from cliplab.folder import IMAGE_SUFFIXES, find_images
 from cliplab.images import ImageError
 
 # Each kind's name, and the prompt by which CLIP recognises it.
@@ -27,6 +27,7 @@ KINDS = {
     "micrograph": "a figure showing an electron micrograph of crystals",
 }
 ANSWERS_FILE = "chat_answers.jsonl"
+TO_EXPORT = {".pdf", ".svg", ".eps", ".emf", ".wmf", ".heic"}  # these get a row that says so
 LOGIT_SCALE = 100  # one over the temperature that CLIP learned
 MAX_WORKERS = 32
 THRESHOLD = 0.8
@@ -65,8 +66,8 @@ def mine_figures(
     folder = Path(folder).expanduser().absolute()
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder. Check the path, and unpack a zip file first.")
-    paths = find_images(folder)
-    if not paths:
+    paths = find_images(folder, IMAGE_SUFFIXES | TO_EXPORT)
+    if all(path.suffix.lower() in TO_EXPORT for path in paths):
         raise ValueError(
             f"{folder} holds no image files. Figures inside PDFs must be exported first."
         )
@@ -158,9 +159,8 @@ def _kind_named(text: str, meanings: dict[str, str]) -> str:
     """The kind that the text names in whole words, plurals included; empty if none or several."""
     # Longest first, so that "no crystal" is not also read as "crystal".
     words = "|".join(map(re.escape, sorted(meanings, key=len, reverse=True)))
-    named = {
-        meanings[word] for word in re.findall(rf"(?<![a-z])({words})s?(?![a-z])", _plain(text))
-    }
+    found = re.findall(rf"(?<![a-z])(not (?:an? )?)??({words})s?(?![a-z0-9])", _plain(text))
+    named = {meanings[word] for denied, word in found if not denied}
     return named.pop() if len(named) == 1 else ""
 
 

@@ -115,6 +115,7 @@ def test_the_local_server_is_sent_no_credential(local_service, picture, monkeypa
     [
         ((401, "invalid_api_key"), chat.SetupError, "key was rejected", 1),
         ((429, None, "insufficient_quota"), chat.SetupError, "no credit", 1),
+        ((402,), chat.SetupError, "no credit", 1),
         ((429, "rate_limit_exceeded"), chat.ServiceError, "Wait a minute", 4),
         ((404, "model_not_found"), chat.SetupError, "retired.*CLIPLAB_CHAT_MODEL", 1),
         ((400, "model_not_found"), chat.SetupError, "retired.*CLIPLAB_CHAT_MODEL", 1),
@@ -130,6 +131,12 @@ def test_errors_say_what_to_do_without_the_key(service, picture, failure, kind, 
         cliplab.ask(picture, "?")
     assert service.key not in "".join(traceback.format_exception(caught.value))
     assert len(service.requests) == requests
+
+
+def test_a_schema_must_be_a_pydantic_class(service, picture):
+    with pytest.raises(TypeError, match="BaseModel"):
+        cliplab.ask(picture, "?", schema={"solvent": "str"})
+    assert service.requests == []
 
 
 def test_a_passing_rate_limit_is_waited_out(service, picture):

@@ -77,6 +77,8 @@ def test_only_uncertain_figures_are_sent(service, folder, monkeypatch):
         ("An empty well", "no crystal"),
         ("crystal or no crystal", ""),
         ("polycrystalline", ""),
+        ("Not a crystal; it is a bubble.", ""),
+        ("crystal2", ""),
     ],
 )
 def test_reading_a_kind_from_a_reply(service, folder, text, kind):
@@ -84,6 +86,12 @@ def test_reading_a_kind_from_a_reply(service, folder, text, kind):
     service.always(service.reply(text))
     [row] = chat.mine_figures(folder, KINDS, keywords={"no crystal": ["empty"]}).rows
     assert (row.chat_kind, row.kind, bool(row.problem)) == (kind, kind or "crystal", not kind)
+
+
+def test_a_vector_figure_gets_a_row_that_says_what_to_do(folder):
+    fill(folder, 1)
+    (folder / "scheme.SVG").write_text("<svg/>")
+    assert "PNG" in chat.mine_figures(folder, KINDS, threshold=0).rows[1].problem
 
 
 def test_the_cap_must_be_raised_on_purpose(service, folder):

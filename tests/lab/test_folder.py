@@ -18,6 +18,7 @@ SAVED_AS = {
     "old Mac": CLEAN.replace("\n", "\r").encode(),
     "title and empty rows": ("My labels,,\n,,\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(),
     "other headers": CLEAN.replace("file,label,group", "File Name, CLASS ,Sample").encode(),
+    "longer header": CLEAN.replace("group", "Vial no.").encode(),
     "other case": CLEAN.replace("b.png", "B.PNG").replace("plate,v2", "PLATE,v2").encode(),
     "no extensions": CLEAN.replace(".png", "").replace(".JPG", "").encode(),
     "Windows paths": CLEAN.replace("a.png", r"C:\Users\me\a.png").encode(),
@@ -34,6 +35,8 @@ SAVED_AS = {
         (["gel/1.png", "gel/2.png"], ["gel", "gel"]),
         (["x/gel_1.png", "x/gel_b.png", "x/oil-3.png"], ["gel", "gel", "oil"]),
         (["DSC_1.jpg", "IMG_1.jpg", "IMG_2.jpg"], ["", "", ""]),
+        (["MOF-5 (1).png", "MOF-5 (2).png", "MOF-74 (1).png"], ["MOF-5", "MOF-5", "MOF-74"]),
+        (["100C_1.png", "100C_2.png", "20240105_1.png", "80C_1.png"], ["100C", "100C", "", "80C"]),
         (["cat.png", "dog.png"], ["", ""]),
     ],
 )
@@ -50,6 +53,26 @@ def test_choosing_where_labels_come_from(folder, tmp_path):
         assert load_folder(root, how).labels.tolist() == labels
     with pytest.raises(TableError, match="must be"):
         load_folder(root, "prefixes")
+
+
+def test_the_origin_of_labels_and_groups_is_printed(folder, capsys):
+    root = folder("needle/v1/a.png", "needle/v2/b.png")
+    for table, said in [
+        ("file,habit\na,x", "needle/v1/a.png is 'v1'"),
+        ("file,habit\na,x", "data.csv: it was not used for labels"),
+        ("file,label,flask\na,x,1", 'no column "group", only file, label, flask'),
+        ("file,label,Sample ID\na,x,1\nb,x,", '"Sample ID" gives the groups, but is empty in 1'),
+    ]:
+        (root / "data.csv").write_text(table)
+        load_folder(root)
+        assert said in capsys.readouterr().out
+
+
+def test_a_row_for_a_deleted_image_labels_no_other(folder):
+    root = folder("day1/1.png", "day2/2.png")
+    (root / "labels.csv").write_text("file,label\nday2/1.png,gel\nD:/x/day2/2.png,oil")
+    data = load_folder(root)
+    assert (data.labels.tolist(), list(data.skipped)) == (["", "oil"], ["day2/1.png"])
 
 
 def test_groups(folder):
