@@ -14,6 +14,8 @@ from cliplab.progress import progress
 CANDIDATES = 8
 SIDE = 32
 MIN_CORRELATION = 0.97
+MIN_OWN_CORRELATION = 0.9  # once what all the images share is taken out
+FRAME_SAMPLE = range(8, 50)  # how many images it takes to tell what that is
 
 
 def near_duplicates(images: Images, embeds: np.ndarray) -> list[tuple[int, int]]:
@@ -31,8 +33,16 @@ def near_duplicates(images: Images, embeds: np.ndarray) -> list[tuple[int, int]]
     def pattern(row: int) -> np.ndarray:
         small = open_image(images.sources[row], 4 * SIDE).convert("L").resize((SIDE, SIDE))
         levels = np.asarray(small, np.float32)
-        levels -= levels.mean()
-        return levels / (np.linalg.norm(levels) or 1)
+        return _unit(levels - levels.mean())
+
+    # An eyepiece's round field would make any two pictures agree.
+    frame = np.zeros((SIDE, SIDE), np.float32)
+    if len(images) >= FRAME_SAMPLE.start:
+        sample = np.unique(np.linspace(0, len(images) - 1, FRAME_SAMPLE.stop).astype(int))
+        frame = _unit(np.median([pattern(row) for row in sample.tolist()], axis=0))
+
+    def own_part(levels: np.ndarray) -> np.ndarray:
+        return _unit(levels - np.vdot(levels, frame) * frame)
 
     def agree(first: int, second: int) -> bool:
         if np.array_equal(embeds[first], embeds[second]):  # blank copies have no pattern
@@ -41,9 +51,17 @@ def near_duplicates(images: Images, embeds: np.ndarray) -> list[tuple[int, int]]
         views = [
             side[::down, ::across] for side in (b, b.T) for down in (1, -1) for across in (1, -1)
         ]
-        return max(np.vdot(a, view) for view in views) > MIN_CORRELATION
+        return any(
+            np.vdot(a, view) > MIN_CORRELATION
+            and np.vdot(own_part(a), own_part(view)) > MIN_OWN_CORRELATION
+            for view in views
+        )
 
     return [pair for pair in progress(pairs, "Comparing images") if agree(*pair)]
+
+
+def _unit(levels: np.ndarray) -> np.ndarray:
+    return levels / (np.linalg.norm(levels) or 1)
 
 
 def join_groups(groups: np.ndarray, pairs: list[tuple[int, int]]) -> np.ndarray:

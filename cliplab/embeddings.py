@@ -17,7 +17,7 @@ from cliplab.imageset import Images, ImageSet
 from cliplab.progress import progress
 from cliplab.weights import RESOLUTION, REVISION, WIDTH
 
-PREPROCESSING = "1"  # part of the cache key: raise it when an image would give other pixels
+PREPROCESSING = "2"  # part of the cache key: raise it when an image would give other pixels
 BATCH = 16
 READERS = min(4, os.cpu_count() or 1)
 MAX_CHARACTERS = 5_000  # far more than 77 tokens hold; spares tokenising a pasted book

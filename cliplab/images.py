@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 MAX_BYTES = 500_000_000
 MAX_PIXELS = 120_000_000
 MAX_ASPECT = 200
+NO_DATA = 1e30  # float images mark a missing value with NaN, or with a number beyond this
 FULL_SCALES = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "GIF", "BMP", "PPM")
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -104,14 +105,21 @@ def _deep_tiff(data: bytes) -> Image.Image | None:
 
     with tifffile.TiffFile(io.BytesIO(data)) as tiff:
         page = tiff.pages.first
+        if page.samplesperpixel == 1 and "C" in tiff.series[0].axes:
+            raise ValueError("its channels are separate pages; merge them and export it as RGB")
         if page.dtype is None or page.dtype.itemsize == 1:
             return None
         _check_size(page.imagewidth, page.imagelength)
-        if page.samplesperpixel > 4 or page.imagedepth > 1:
-            raise ValueError("it has more channels than a picture can show; export it as RGB")
+        is_rgb = page.photometric == tifffile.PHOTOMETRIC.RGB
+        not_opacity = tifffile.EXTRASAMPLE.UNSPECIFIED in page.extrasamples
+        is_unclear = not_opacity and not is_rgb and page.samplesperpixel != 3
+        if page.samplesperpixel > 4 or page.imagedepth > 1 or is_unclear:
+            raise ValueError("its channels are not those of a picture; export it as RGB")
         pixels = page.asarray()
         if page.axes.startswith("S"):
             pixels = np.moveaxis(pixels, 0, -1)
+        if is_rgb and not_opacity:
+            pixels = pixels[..., :3]
         image = _to_8_bits(pixels, cmyk=page.photometric == tifffile.PHOTOMETRIC.SEPARATED)
         if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
             image = ImageOps.invert(image)
@@ -156,14 +164,27 @@ def _to_8_bits(pixels: np.ndarray, cmyk: bool = False) -> Image.Image:
 def _levels(pixels: np.ndarray) -> np.ndarray:
     """Scale by the smallest usual full scale that fits, or stretch when none suits the data."""
     values = pixels.astype(np.float32)
-    finite = np.isfinite(values)
+    finite = np.abs(values) < NO_DATA
     if not finite.any():
         raise ValueError("none of its pixels holds a finite number")
     low = float(values.min(where=finite, initial=np.inf))
     high = float(values.max(where=finite, initial=-np.inf))
+    high = _without_outliers(values, low, high)
     full = next((scale for scale in FULL_SCALES if scale / 8 < high <= scale), None)
     if full and low >= 0:
         low, high = 0, full
+    values.clip(low, high, out=values)
     values -= low
     values *= 255 / ((high - low) or 1)
-    return np.nan_to_num(values, copy=False).clip(0, 255).round().astype(np.uint8)
+    return np.nan_to_num(values, copy=False).round().astype(np.uint8)
+
+
+def _without_outliers(values: np.ndarray, low: float, high: float) -> float:
+    """Lower ``high`` if it is a hot pixel or a scale bar, which would leave all else black."""
+    step = 1 + max(values.shape) // 1000
+    sample = values[::step, ::step]
+    below = sample[(low <= sample) & (sample < high)]
+    if below.size < 0.98 * sample.size:
+        return high
+    top = float(np.quantile(below, 0.9999))
+    return top if 0 < top - low < (high - low) / 8 else high

@@ -1,6 +1,8 @@
 """Getting a reader's own images into a notebook, and deciding what their labels can support."""
 
+import re
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,20 @@ def locate(folder: str) -> Path:
     if folder.lower() == "upload":
         return _upload()
     return Path(folder) if folder else _draw_example(EXAMPLE)
+
+
+def class_names(typed: str | Iterable[str], labels: np.ndarray) -> np.ndarray:
+    """Return the sorted names that were typed, or else the labels. 1,4-dioxane is one name."""
+    names = re.split(r";|,(?!\d)|(?<!\d),", typed) if isinstance(typed, str) else typed
+    return np.array(sorted({name.strip() for name in names} - {""} or set(labels) - {""}))
+
+
+def fill_templates(templates: str | Iterable[str], names: Iterable[str]) -> list[str]:
+    """Return every template filled with the first name, then with the second, and so on."""
+    templates = [templates] if isinstance(templates, str) else list(templates)
+    if not templates or not all("{}" in template for template in templates):
+        raise ValueError('Each template needs {} where the class name goes, as in "a photo of {}".')
+    return [template.replace("{}", name) for name in names for template in templates]
 
 
 def plan_folds(labels: np.ndarray, groups: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

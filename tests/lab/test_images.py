@@ -63,6 +63,39 @@ def test_planar_inverted_and_rotated_tiff(tmp_path, picture):
     assert_looks_like(path, picture())
 
 
+@pytest.mark.parametrize(
+    ("depth", "marked", "value"),
+    [
+        ("12 bits in 16", np.s_[0, 0], 65535),
+        ("12 bits in 16", np.s_[0, :40], 65535),
+        ("float to 1", np.s_[0, 0], 500),
+        ("float to 1", np.s_[0, :], -3.4e38),
+    ],
+)
+def test_a_hot_pixel_scale_bar_or_gap_leaves_the_rest(tmp_path, picture, depth, marked, value):
+    grey = picture().convert("L")
+    pixels = DEPTHS[depth](np.asarray(grey))
+    pixels[marked] = value
+    tifffile.imwrite(tmp_path / "a.tif", pixels)
+    below = (0, 1, *grey.size)
+    assert_looks_like(open_image(tmp_path / "a.tif").crop(below), grey.crop(below))
+
+
+def test_other_channels_are_not_taken_for_opacity(tmp_path, picture):
+    path, deep = tmp_path / "a.tif", DEPTHS["16-bit"](np.asarray(picture()))
+    padded = np.dstack([deep, 0 * deep[..., 0]])
+    tifffile.imwrite(path, padded, photometric="rgb", extrasamples=["unspecified"])
+    assert_looks_like(path, picture())
+    tifffile.imwrite(path, padded, photometric="minisblack", planarconfig="contig")
+    with pytest.raises(ImageError, match="export it as RGB"):
+        open_image(path)
+    tifffile.imwrite(path, np.moveaxis(deep, 2, 0), imagej=True, metadata={"axes": "CYX"})
+    with pytest.raises(ImageError, match="export it as RGB"):
+        open_image(path)
+    tifffile.imwrite(path, np.moveaxis(deep, 2, 0), imagej=True, metadata={"axes": "ZYX"})
+    assert_looks_like(path, picture().getchannel("R"))
+
+
 def test_measurements_without_a_usual_scale_are_stretched():
     heights = Image.fromarray(np.array([[-2e-9, 3e-9], [np.nan, -1e-9]], "f4"))
     assert np.asarray(open_image(heights))[..., 0].tolist() == [[0, 255], [0, 51]]

@@ -9,9 +9,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import cliplab
-from cliplab import duplicates, own
+from cliplab import duplicates, habits, own
+from cliplab.imageset import Images
 
 CHAPTER = Path(__file__).parents[2] / "book" / "own_images.md"
 
@@ -80,6 +82,22 @@ def test_resized_and_mirrored_copies_are_found(folder, picture):
     pairs = duplicates.near_duplicates(data.images, cliplab.embed_images(data))
     assert pairs == [(1, 3)]
     assert duplicates.join_groups(data.groups, pairs).tolist() == [*data.names[:3], "1.png"]
+
+
+def test_a_round_field_of_view_makes_no_copies():
+    rng, inside = np.random.default_rng(0), np.hypot(*np.mgrid[-112:112, -112:112]) < 90
+    scenes = [habits.Scene(habit, "blue", "small", 3) for habit in habits.HABITS * 5]
+    pixels = [np.asarray(habits.draw_scene(scene, rng)) * inside[..., None] for scene in scenes]
+    images = Images(map(Image.fromarray, [*pixels, np.rot90(pixels[3])]))
+    assert duplicates.near_duplicates(images, cliplab.embed_images(images)) == [(3, 20)]
+
+
+def test_class_names_and_templates_as_readers_type_them():
+    for typed in ("1,4-dioxane, oil", "oil,1,4-dioxane", ["oil ", "1,4-dioxane"]):
+        assert own.class_names(typed, np.array([])).tolist() == ["1,4-dioxane", "oil"]
+    assert own.fill_templates("a {}", ["x", "y"]) == ["a x", "a y"]
+    with pytest.raises(ValueError, match="template needs"):
+        own.fill_templates(["an image of crystals"], ["x"])
 
 
 def test_uploading_a_zip_in_colab(tmp_path, monkeypatch):
