@@ -75,8 +75,10 @@ def _may_hold_code(upload: Upload) -> bool:
     return upload.parts[-1].lower().endswith((".ipynb", ".py", ".zip"))
 
 
-def _in_folder(path: Path, course_files: Collection[str], left: Collection[Path]) -> list[Upload]:
-    uploads = list(folder_uploads(path, left))
+def _in_folder(
+    path: Path, course_files: Collection[str], leave_out: Collection[Path]
+) -> list[Upload]:
+    uploads = list(folder_uploads(path, leave_out))
     for index, upload in enumerate(uploads):
         if upload.open and upload.parts[0].lower().endswith(".zip") and not _sender(upload):
             inside = _in_zip(path.joinpath(*upload.parts), course_files)

@@ -15,7 +15,8 @@ CANDIDATES = 8
 SIDE = 32
 MIN_CORRELATION = 0.97
 MIN_OWN_CORRELATION = 0.9  # once what all the images share is taken out
-FRAME_SAMPLE = range(8, 50)  # how many images it takes to tell what that is
+FEWEST_FOR_FRAME = 8  # how many images it takes to tell what that is
+FRAME_SAMPLE = 50
 
 
 def near_duplicates(images: Images, embeds: np.ndarray) -> list[tuple[int, int]]:
@@ -37,8 +38,8 @@ def near_duplicates(images: Images, embeds: np.ndarray) -> list[tuple[int, int]]
 
     # An eyepiece's round field would make any two pictures agree.
     frame = np.zeros((SIDE, SIDE), np.float32)
-    if len(images) >= FRAME_SAMPLE.start:
-        sample = np.unique(np.linspace(0, len(images) - 1, FRAME_SAMPLE.stop).astype(int))
+    if len(images) >= FEWEST_FOR_FRAME:
+        sample = np.unique(np.linspace(0, len(images) - 1, FRAME_SAMPLE).astype(int))
         frame = _unit(np.median([pattern(row) for row in sample.tolist()], axis=0))
 
     def own_part(levels: np.ndarray) -> np.ndarray:

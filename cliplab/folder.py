@@ -89,8 +89,8 @@ def load_folder(path: str | Path, labels: str | Path = "auto") -> ImageSet:
     )
 
 
-def find_images(folder: str | Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
-    """Return the image files in a folder and its subfolders, sorted, without system clutter."""
+def find_images(folder: str | Path, suffixes: Collection[str]) -> list[Path]:
+    """Return the files with these suffixes, subfolders included, sorted, without clutter."""
     files = sorted(_walk(Path(folder).expanduser()).items())
     return [file for name, file in files if _suffix(name) in suffixes]
 

@@ -22,7 +22,6 @@ CAMERA_PREFIX = re.compile(  # or a number, or a date
 )
 FINAL_NUMBER = re.compile(r"[ (-]*\d+\)?$")
 CUT_FROM = re.compile(r"(_(tile|rot)\d+)+\.\w+$", re.IGNORECASE)
-FROM_FOLDERS = "Labels come from the subfolders"
 FROM_PREFIXES = "Labels come from the starts of the file names"
 COLUMN_HELP = 'Give it a column "file" with the file names and a column "label".'
 
@@ -43,7 +42,7 @@ def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | P
     by_folder = {name: next(iter(folders[name]), "") for name in names}
     by_prefix = {name: _prefix(name) for name in names}
     if how == "subfolders":
-        found.labels, found.origin = by_folder, FROM_FOLDERS
+        found.labels, found.origin = by_folder, _about_folders(by_folder)
     elif how == "prefix":
         found.labels, found.origin = by_prefix, FROM_PREFIXES
     elif how == "auto":
@@ -52,12 +51,9 @@ def find_labels(names: list[str], tables: Mapping[str, StoredFile], how: str | P
         elif _count(by_folder) < 2 <= _count(by_prefix) < len(names):
             found.labels, found.origin = by_prefix, FROM_PREFIXES
         else:
-            found.labels, found.origin = by_folder, FROM_FOLDERS
+            found.labels, found.origin = by_folder, _about_folders(by_folder)
     elif how != "none":
         _apply_table(found, str(how), _read(str(how), tables.get(str(how), Path(how).expanduser())))
-    if found.origin == FROM_FOLDERS:
-        example = next((name for name in names if by_folder[name]), "")
-        found.origin += f": {example} is {by_folder.get(example)!r}"
     found.labels, found.groups = _one_spelling(found.labels), _one_spelling(found.groups)
     return found
 
@@ -167,6 +163,11 @@ def _apply_table(found: Labelling, table_name: str, table: Table) -> None:
         found.labels[name] = row[label]
         if group is not None and row[group]:
             found.groups[name] = row[group]
+
+
+def _about_folders(labels: dict[str, str]) -> str:
+    example = next((name for name, label in labels.items() if label), "")
+    return f"Labels come from the subfolders: {example} is {labels.get(example)!r}"
 
 
 def _about_groups(table: Table, column: int | None) -> str:

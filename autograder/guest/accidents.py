@@ -20,14 +20,14 @@ class Accidents:
         self._needed: set[str] = set()  # the globals that the functions so far read
         self.imported_here: dict[str, Any] = {}  # the imports undone in the current cell
 
-    def undo(self, node: ast.stmt, before: dict[str, Any]) -> None:
-        """Call this after each statement, with the earlier values of the names that it binds."""
+    def undo(self, node: ast.stmt, bound: set[str], before: dict[str, Any]) -> None:
+        """Call this after each statement, with the names that it binds and their earlier values."""
         for name, old in before.items():
             if self._is_accident(node, name, old):
                 if isinstance(node, ast.ImportFrom):
                     self.imported_here[name] = self._namespace[name]
                 self._namespace[name] = old
-        for name in names_bound(node):
+        for name in bound:
             if self._is_own(value := self._namespace.get(name)):
                 self._needed |= global_names(value.__code__)
 

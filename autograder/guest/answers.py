@@ -92,7 +92,7 @@ class Program:
             if isinstance(node, Broken):
                 for name in re.findall(r"\bdef +(\w+)", node.source):
                     self._note_problem(name, node.error, number, node.error.lineno)
-            elif is_timed and self._earlier_values(node):
+            elif is_timed and self._earlier_values(names_bound(node)):
                 continue
             elif not self._is_pointless(node, cell["is_demonstration"]):
                 self._run(node, [number, index])
@@ -117,7 +117,7 @@ class Program:
 
     def _run(self, node: ast.stmt, position: Position) -> None:
         bound = names_bound(node)
-        before = self._earlier_values(node)
+        before = self._earlier_values(bound)
         try:
             self._execute(node, position)
         except MemoryError:
@@ -134,7 +134,7 @@ class Program:
                 self._bound_at.update(dict.fromkeys(bound, position))
                 for name in bound:
                     self.problems.pop(name, None)
-        self._accidents.undo(node, before)
+        self._accidents.undo(node, bound, before)
         if isinstance(node, ast.FunctionDef) and node.name in self._names:
             # An answer that imports SciPy's softmax in its own cell means that one.
             imported = self._accidents.imported_here.items()
@@ -143,11 +143,11 @@ class Program:
             if callable(value := self.namespace.get(name)):
                 self.functions[name] = value
 
-    def _earlier_values(self, node: ast.stmt) -> dict[str, Any]:
-        """What the names that ``node`` binds mean now, built-in ones included and stubs not."""
+    def _earlier_values(self, names: set[str]) -> dict[str, Any]:
+        """What these names mean now, built-in ones included and stubs not."""
         visible = ChainMap(self.namespace, vars(builtins))
-        stubs = {name for name in self._names if name not in self._bound_at}
-        return {name: visible[name] for name in names_bound(node) - stubs if name in visible}
+        stubs = {name for name in names & self._names if name not in self._bound_at}
+        return {name: visible[name] for name in names - stubs if name in visible}
 
     def _execute(self, node: ast.stmt, position: Position) -> None:
         lazy_annotations = __future__.annotations.compiler_flag
