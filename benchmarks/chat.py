@@ -20,7 +20,7 @@ import numpy as np
 from cliplab import chat
 from cliplab.chat.local.checkpoint import REPOSITORY, download_model
 
-LATER = 3
+LATER = 9
 ASK = """
 import json, sys, time, psutil
 
@@ -46,7 +46,11 @@ DOWNLOAD_1_0 = "from cliplab.chat import local; local.download_model()"
 
 
 def run(checkout: Path, code: str, *arguments: Path) -> str:
-    environment = os.environ | {"PYTHONPATH": str(checkout), "CLIPLAB_CHAT": "local"}
+    environment = os.environ | {
+        "PYTHONPATH": str(checkout),
+        "CLIPLAB_CHAT": "local",
+        "CLIPLAB_QUIET": "1",
+    }
     command = [sys.executable, "-P", "-c", code, *arguments]
     return subprocess.check_output(command, env=environment, text=True)
 

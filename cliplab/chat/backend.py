@@ -20,6 +20,7 @@ import openai
 from cliplab.chat.failures import ServiceError, SetupError, translate
 from cliplab.chat.local.checkpoint import chosen_model, download_model
 from cliplab.chat.local.endpoint import Endpoint
+from cliplab.chat.local.responder import Responder
 
 DEFAULT_MODEL = "gpt-6-luna"
 PAID_TIMEOUT_S = 120.0
@@ -50,6 +51,11 @@ class Backend:
         if self.paid:
             return _paid_client(self.key, self.url, self.timeout)
         return _keyless_client(self.url or _endpoint(self).url, self.timeout)
+
+    @property
+    def responder(self) -> Responder:
+        """The local model itself, loaded if it is not yet in memory."""
+        return _endpoint(self).responder
 
     @property
     def timeout(self) -> float:
@@ -158,7 +164,7 @@ def _endpoint(backend: Backend) -> Endpoint:
                     f"{backend.model} could not be loaded. Check the free memory, and "
                     f"CLIPLAB_LOCAL_MODEL if you have set it. The cause: {error}"
                 ) from error
-            _endpoints[backend.checkpoint] = Endpoint(engine, backend.model)
+            _endpoints[backend.checkpoint] = Endpoint(Responder(engine, backend.model))
         return _endpoints[backend.checkpoint]
 
 

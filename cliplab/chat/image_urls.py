@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 
 from cliplab.chat.backend import Backend
-from cliplab.chat.local.endpoint import HOST
+from cliplab.chat.local.responder import HOST
 from cliplab.data.images import ImageLike, open_image
 
 # Even pure noise of this size makes a 17 MB data URL, which is under the service's 20 MB.

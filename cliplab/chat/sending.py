@@ -4,6 +4,7 @@ A rate limit or HTTP 500, 502 or 503 gets four attempts, which honour `Retry-Aft
 A time-out, a lost connection or a damaged answer gets no retry, since it may have been billed.
 """
 
+import json
 import re
 import threading
 import time
@@ -15,7 +16,7 @@ import openai
 import tenacity
 
 from cliplab.chat.backend import Backend
-from cliplab.chat.failures import ServiceError, billing_problem, timed_out
+from cliplab.chat.failures import ChatError, ServiceError, billing_problem, timed_out
 from cliplab.chat.multiple_choice import letters_for, with_choices
 from cliplab.chat.replies import Reply, read_reply
 
@@ -39,8 +40,6 @@ def send(
         schema = object_schema({"choice": {"type": "string", "enum": list(choices)}})
         max_tokens += max(len(choice.encode()) for choice in choices)  # so none is ever cut off
         request["max_output_tokens"] = max_tokens
-        if backend.checkpoint:
-            request["extra_body"] = {"letters": letters_for(choices)}
     if schema:
         form = {"type": "json_schema", "name": "answer", "strict": True, "schema": schema}
         request["text"] = {"format": form}
@@ -50,6 +49,8 @@ def send(
         {"type": "input_text", "text": question},
     ]
     request["input"] = [{"role": "user", "content": content}]
+    if backend.checkpoint:
+        return _answer_here(backend, request, letters_for(choices))
     client = backend.client
     start = time.perf_counter()
     with backend.explain_errors():
@@ -64,6 +65,17 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def _answer_here(backend: Backend, request: dict[str, Any], letters: str) -> Reply:
+    """In the caller's thread, where Ctrl+C stops the local model and torch runs it fastest."""
+    responder = backend.responder
+    start = time.perf_counter()
+    try:
+        body = json.dumps(responder.answer(request, letters)).encode()
+    except Exception as error:  # an unreadable image, an unusable schema, too little memory
+        raise ChatError(f"{backend.model} could not answer: {error}") from error
+    return read_reply(body, backend, request["max_output_tokens"], time.perf_counter() - start)
 
 
 def _turned_away(error: BaseException) -> bool:

@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, TextStreamer
 from transformers.utils import logging
 
-from cliplab.chat.local.cpu_speed import fastest_dtype, quickened
+from cliplab.chat.local.cpu_speed import fastest_dtype, once_an_image, quicken
 from cliplab.model.loading import best_device
 
 Messages = list[dict[str, Any]]
@@ -34,8 +34,10 @@ class Engine:
         self.model: Any = AutoModelForImageTextToText.from_pretrained(
             folder, dtype=fastest_dtype(device)
         ).to(device)
+        if device == "cpu":
+            quicken(self.model)
         encoder = self.model.get_encoder(modality="image")
-        encoder.forward = quickened(encoder.forward)
+        encoder.forward = once_an_image(encoder.forward)
 
     def write(
         self,

@@ -1,9 +1,10 @@
 """One question about many images: a few at a time, each answer saved at once."""
 
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from cliplab.chat.asking import Question
 from cliplab.chat.backend import Backend
@@ -62,12 +63,15 @@ class Batch:
         return self._keys[name]
 
     def _ask_all(self, unasked: dict[str, str]) -> None:
-        _ = self.backend.client  # load the local model here, where Ctrl+C can interrupt it
+        done: Iterator[None]
         with ThreadPoolExecutor(self.workers) as pool:
             try:
-                jobs = [pool.submit(self._ask, key, name) for key, name in unasked.items()]
-                for job in progress(as_completed(jobs), f"Asking {self.backend.model}", len(jobs)):
-                    job.result()
+                if self.backend.checkpoint:  # the local model runs in this thread
+                    done = starmap(self._ask, unasked.items())
+                else:
+                    jobs = [pool.submit(self._ask, key, name) for key, name in unasked.items()]
+                    done = (job.result() for job in as_completed(jobs))
+                list(progress(done, f"Asking {self.backend.model}", len(unasked)))
             except ChatError as error:
                 raise type(error)(
                     f"{error} The answers so far are saved; the next run continues from them."

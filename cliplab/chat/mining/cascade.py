@@ -99,7 +99,7 @@ def mine_figures(
     if plan.unsure(rows) or plan.to_read(rows):
         backend = connect()
         with open_answers(_answers_file(answers, folder, backend)) as saved:
-            batch = partial(Batch, backend, figures, saved, workers if backend.url else 1)
+            batch = partial(Batch, backend, figures, saved, workers)
             calls = plan.carry_out(rows, batch, max_paid_calls)
     columns = tuple(extract.model_fields if isinstance(extract, type) else extract or ())
     return FigureTable(list(rows.values()), calls, embeddings, figures, model, columns)

@@ -117,9 +117,15 @@ def service(monkeypatch):
 
 @pytest.fixture
 def local_service(service, monkeypatch):
-    """The mock service in the place of the local server. The key is still set."""
+    """The mock service in the place of the local model. The key is still set."""
+
+    def answer(request, letters):
+        create = backend.connect().client.responses.with_raw_response.create
+        return json.loads(create(**request, extra_body={"letters": letters}).content)
+
+    endpoint = SimpleNamespace(url=service.url, responder=SimpleNamespace(answer=answer))
     monkeypatch.setenv("CLIPLAB_CHAT", "local")
-    monkeypatch.setattr(backend, "_endpoint", lambda _: SimpleNamespace(url=service.url))
+    monkeypatch.setattr(backend, "_endpoint", lambda _: endpoint)
     return service
 
 

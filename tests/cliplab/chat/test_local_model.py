@@ -11,7 +11,7 @@ import torch.nn.functional as F
 import cliplab
 from cliplab import chat
 from cliplab.chat.local import checkpoint
-from cliplab.chat.local.cpu_speed import OneDnn, quickened
+from cliplab.chat.local.cpu_speed import QuickAttention, linear, once_an_image
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +68,16 @@ def test_it_opens_no_file_and_answers_only_at_its_own_address(scheme, tmp_path):
         cliplab.ask("data:image/png;base64,AAAA", "?")
 
 
+def test_ctrl_c_stops_it_and_the_next_question_is_answered(scheme, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(chat.connect().responder.engine.model, "generate", interrupt)
+        cliplab.ask(scheme, "What is the temperature?")
+    assert "65" in str(cliplab.ask(scheme, "What is the temperature? Be brief.", max_tokens=16))
+
+
 def test_the_default_is_pinned_and_once_on_disk_costs_no_request(scheme, monkeypatch):
     checkpoint.download_model(checkpoint.REPOSITORY)
     monkeypatch.setattr("huggingface_hub.snapshot_download", None)
@@ -82,18 +92,27 @@ def test_one_setting_picks_another_model_and_a_broken_one_is_explained(tmp_path,
         _ = chat.connect().client
 
 
-def test_the_quick_products_equal_torchs_own():
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("tokens", [1, 40])
+def test_the_quick_product_equals_torchs_own(dtype, tokens):
     torch.manual_seed(0)
-    x, weight, bias = torch.randn(2, 40, 8), torch.randn(5, 8), torch.randn(5)
+    x, weight, bias = (torch.randn(size).to(dtype) for size in [(1, tokens, 8), (5, 8), 5])
+    torch.testing.assert_close(
+        linear(x, weight, bias).float(), F.linear(x, weight, bias).float(), atol=0.03, rtol=0.01
+    )
+    assert torch.backends.mkldnn.enabled
+
+
+def test_the_quick_attention_equals_torchs_own():
+    torch.manual_seed(0)
     heads = torch.randn(3, 2, 4, 40, 8).bfloat16()
-    with OneDnn():
-        product, mixed = F.linear(x, weight, bias), F.scaled_dot_product_attention(*heads)
-    torch.testing.assert_close(product, F.linear(x, weight, bias))
+    with QuickAttention():
+        mixed = F.scaled_dot_product_attention(*heads)
     torch.testing.assert_close(mixed, F.scaled_dot_product_attention(*heads), atol=0.03, rtol=0.03)
 
 
 def test_only_the_same_image_is_remembered():
     seen = []
-    encode = quickened(lambda pixel_values: seen.append(pixel_values) or len(seen))
+    encode = once_an_image(lambda pixel_values: seen.append(pixel_values) or len(seen))
     images = [torch.zeros(2), torch.zeros(2), torch.ones(2), torch.ones(3)]
     assert [encode(pixel_values=image) for image in images] == [1, 1, 2, 3]
