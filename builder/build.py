@@ -183,7 +183,7 @@ def write_downloads(build: Build) -> None:
     """The notebooks, and the package and data that they fetch."""
     student_wheel.record_site(build.library, build.address.site)
     wheel = student_wheel.build_wheel(build.library, build.site / "notebooks")
-    build.libraries.install(build.site, wheel)
+    build.libraries.install(build.site, wheel, with_clip=bool(build.boxes))
     notebooks = build.chapters | build.exercises
     build.problems += colab.write_notebooks(notebooks, build.site, build.address.site)
     for data_set, choice in build.data.items():

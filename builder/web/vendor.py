@@ -44,6 +44,10 @@ class Package:
         return any(fnmatchcase(path, wanted) for wanted in (self.script, "LICENSE", *self.extras))
 
 
+FOR_CLIP = (  # only CLIP in the page needs these
+    Package("onnxruntime-web", "1.31.1", "dist/ort.wasm.bundle.min.mjs", (f"dist/{ONNX_WASM}",)),
+    Package("@huggingface/tokenizers", "0.2.0", "dist/tokenizers.min.mjs"),
+)
 PACKAGES = (
     Package(
         "mathjax",
@@ -75,8 +79,7 @@ PACKAGES = (
         "pyodide.mjs",
         ("pyodide.asm.*", "pyodide-lock.json", "python_stdlib.zip", "package.json"),
     ),
-    Package("onnxruntime-web", "1.31.1", "dist/ort.wasm.bundle.min.mjs", (f"dist/{ONNX_WASM}",)),
-    Package("@huggingface/tokenizers", "0.2.0", "dist/tokenizers.min.mjs"),
+    *FOR_CLIP,
 )
 
 
@@ -104,11 +107,13 @@ class Libraries:
         urls = self.urls()
         return {"mathjax_path": urls["mathjax"], "clip_libraries": urls}
 
-    def install(self, site: Path, wheel: Path) -> None:
+    def install(self, site: Path, wheel: Path, with_clip: bool) -> None:
         """Copy the libraries and the student package into a built site."""
         target = site / "_static" / FOLDER
-        for folder in filter(None, (self.numpy, self.packages)):
-            shutil.copytree(folder, target, dirs_exist_ok=True)
+        shutil.copytree(self.numpy, target, dirs_exist_ok=True)
+        for package in PACKAGES:
+            if self.packages and (with_clip or package not in FOR_CLIP):
+                shutil.copytree(self.packages / package.pin, target / package.pin)
         for module in list(target.rglob("*.mjs")):
             module.rename(_served(str(module)))
         shutil.copyfile(wheel, target / STUDENT_WHEEL)

@@ -36,3 +36,4 @@ def test_nothing_is_exported_when_it_is_switched_off_or_unused(course, settings,
     assert course.build() == 0
     assert 'class="live' not in course.page("one")
     assert not (course.site / "_static" / FOLDER).exists()
+    assert not list(course.site.rglob(vendor.ONNX_WASM))
