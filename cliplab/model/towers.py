@@ -91,6 +91,10 @@ class SiglipEncoder(Encoder):
         self.folder = Path(SIGLIP.download()[0]).parent
         self.model: Any = SiglipModel.from_pretrained(self.folder, dtype=torch.float32)
         self.model.to(best_device())
+        if best_device() == "cpu" and cpu_has_bfloat16():
+            for layer in self.model.vision_model.modules():
+                if isinstance(layer, torch.nn.Linear | torch.nn.MultiheadAttention):
+                    layer.bfloat16()  # once, where autocast would do it for every batch
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -104,8 +108,10 @@ class SiglipEncoder(Encoder):
         return self.tokenizer.encode(text.lower()).ids  # it was trained on lower case
 
     def image_features(self, pixels: Tensor) -> Tensor:
+        # A few at a time stay in the processor's cache.
+        parts = pixels.permute(0, 3, 1, 2).split(4 if pixels.is_cpu else len(pixels))
         with _fastest_precision():
-            return self.model.vision_model(pixels.permute(0, 3, 1, 2)).pooler_output
+            return torch.cat([self.model.vision_model(part).pooler_output for part in parts])
 
     def text_features(self, tokens: Tensor) -> Tensor:
         """SigLIP reads its result at the 64th position, so the padding must stay, unmasked."""
