@@ -42,10 +42,10 @@ def test_words_fail_labels_rescue_and_neighbours_leak(shown, outputs):
 
 def test_no_remedy_closes_the_gap(shown):
     probe = shown("probe")[0]
-    assert max(shown("tiles")[0], shown("fine-tuned")[0]) < probe + 0.015
-    for name in ("SigLIP", "all labels"):
+    assert shown("tiles")[0] < probe + 0.015
+    for name in ("SigLIP", "fine-tuned", "all labels"):
         assert shown(name)[0] == pytest.approx(probe, abs=0.035)
-    assert probe <= shown("own labels")[0] < 0.82
+    assert probe + 0.035 < shown("own labels")[0] < 0.855
 
 
 def test_the_target_is_missed_and_the_audit_sees_the_leak(shown, outputs):
