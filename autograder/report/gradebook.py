@@ -38,6 +38,7 @@ class Gradebook:
         self._column = self._named_column(column) if column else choose()
         self.title = sheet.header[self._column]
         self.maximum = self._maximum()
+        self.rounding = self._rounding()
         self._teams = teams
 
     def roster(self, senders: Collection[str] = ()) -> Roster:
@@ -139,6 +140,12 @@ class Gradebook:
                 "Set the assignment to be graded in points, and export it again."
             )
         return max(stated) if any(map(number, stated)) else ""
+
+    def _rounding(self) -> float:
+        """How far a mark may be from what is shown. Moodle can be set to 0 or 1 decimals."""
+        cells = filter(number, [self.maximum, *self._values(self._column)])
+        decimals = max((len(c.replace(",", ".").partition(".")[2]) for c in cells), default=2)
+        return 0.5 / 10**decimals if self.site == "Moodle" and decimals < 2 else 0
 
     def _choose_a_column(self, trouble: str) -> UsageError:
         titles = "\n  ".join(self._sheet.header)

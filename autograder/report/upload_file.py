@@ -77,7 +77,8 @@ class UploadFile:
         if ours is not None:
             column.give(person.id, ours)
         cell, replace = gradebook.cell(person.id) if gradebook else "", self._replace_marks
-        column.look(person.id, cell, earlier_work, student.work)
+        rounding = gradebook.rounding if gradebook else 0
+        is_current = column.look(person.id, cell, earlier_work, student.work, rounding)
         if ours is not None and (old := column.release(person.id, student, cell, replace)):
             why = "as you asked" if replace else "since work has been handed in"
             self._notices.add(REPLACED, f"{person}: {old} becomes {ours:.2f}, {why}")
@@ -85,7 +86,8 @@ class UploadFile:
             earns = "is not fully marked" if ours is None else f"earns {ours:.2f}"
             self._notices.add(KEPT, f"{person}: {by_hand}, although the work {earns}")
         if gradebook and (by_hand or ours is not None):
-            gradebook.enter(person.id, by_hand or self._cell(person, ours or 0))
+            if not (is_current and rounding):  # staff may have rounded it themselves
+                gradebook.enter(person.id, by_hand or self._cell(person, ours or 0))
             status = html.escape(account.status, quote=False)  # it may quote a file's name
             gradebook.comment(person.id, "" if status == GRADED else status)
             if self._is_moodle and gradebook.is_locked(person.id):

@@ -40,22 +40,24 @@ class Column:
         seen = self.seen.setdefault(id, Seen())
         seen.ours = seen.ours or [self.scaled(share, possible) for share in student.shares]
 
-    def look(self, id: str, cell: str, earlier_work: str, work: str) -> None:
+    def look(self, id: str, cell: str, earlier_work: str, work: str, rounding: float = 0) -> bool:
         """Note a cell of a new export. A blank one may be from an old export, so it says nothing.
 
         A mark that was typed since the last run was for ``earlier_work``, if there was any.
+        The export may show a mark up to ``rounding`` off. Return whether it shows our latest.
         """
         seen, value = self.seen.get(id, Seen()), number(cell)
         if cell in ("", "-") or _equal(cell, seen.by_hand) or _equal(cell, seen.replaced):
-            return
+            return False
         for index, mark in enumerate(seen.ours):
-            if value is not None and abs(mark - value) < ROUNDING:
+            if value is not None and abs(mark - value) < ROUNDING + rounding:
                 self.seen[id] = Seen(seen.ours[index:])
-                return
+                return index == len(seen.ours) - 1
         is_for_missing_work = value == 0 and not earlier_work  # as Canvas fills in by itself
         self.seen[id] = Seen(
             seen.ours[-1:], cell, "" if is_for_missing_work else earlier_work or work
         )
+        return False
 
     def release(self, id: str, student: Student, cell: str, always: bool) -> str:
         """Give up a hand-set number once the work has changed, and return it.

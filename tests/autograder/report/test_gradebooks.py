@@ -30,6 +30,7 @@ Participant 7,Ana Li,a@example.org,Submitted,Red_team,,40.00,-
 Participant 8,Bo Wu,b@example.org,Submitted,Blue,,40.00,-
 Participant 9,Cy Ng,c@example.org,Submitted,Blue,,40.00,-
 """
+FULL_MARKS = "student,exercise,points\nj@example.org,total,add 20"
 JANE, ZOE = "top_k = 5", "softmax = 0"
 FROM_CANVAS = {"d/doejane_101_1_a.py": JANE, "d/müllerzoë_102_2_a.py": ZOE, "d/x_999_3_a.py": JANE}
 FROM_MOODLE = {
@@ -103,6 +104,20 @@ def test_our_own_marks_follow_a_regrade_whichever_upload_was_imported(jane):
         "9.00",
     ]
     assert jane("12.00", "top_k = 3") == "9.00"
+
+
+@pytest.mark.parametrize(
+    ("maximum", "shown", "regraded"),
+    [("47", "35", "47.00"), ("47.0", "35.3", "47.00"), ("47.00", "35.00", "35.00")],
+)
+def test_moodle_may_show_our_mark_with_fewer_decimals(fill, maximum, shown, regraded):
+    def cell(exported):
+        export = MOODLE.replace(",,50.00,-,Auto", f",{exported},50.00,-,Auto")
+        return fill(export.replace("50.00", maximum), FROM_MOODLE).upload[1][4]
+
+    assert [cell(""), cell(shown)] == ["35.25", shown]
+    fill(MOODLE.replace("50.00", maximum), {"out/adjustments.csv": FULL_MARKS})
+    assert cell(shown) == regraded
 
 
 def test_a_hand_set_mark_is_kept_until_the_work_changes(jane, desk):
