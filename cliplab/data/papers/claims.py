@@ -97,7 +97,10 @@ class _Page:
         """Give a claim to the captions that have none, and grow all claims."""
         offers = [offer for caption in self.captions for offer in self._offers(caption, style)]
         for _, claim, piece in sorted(offers, key=lambda offer: offer[0]):
-            if piece in self.free and all(claim.caption is not c.caption for c in self.claims):
+            if piece in self.free and not any(
+                other.caption is claim.caption or other.box.holds(piece.box.centre)
+                for other in self.claims
+            ):
                 self.claims.append(claim)
                 self._take(claim, piece.box)
         while steps := list(self._steps()):

@@ -21,6 +21,10 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def centre(self) -> "Box":
+        return Box(*2 * ((self.left + self.right) / 2, (self.top + self.bottom) / 2))
+
     def __or__(self, other: "Box") -> "Box":
         """The smallest box that holds both."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))

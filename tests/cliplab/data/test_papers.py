@@ -202,6 +202,18 @@ def test_a_caption_without_a_drawing_is_reported(load):
     assert list(papers.skipped) == ["paper.pdf, Figure 2, page 1"]
 
 
+def test_a_caption_under_a_listing_does_not_take_the_next_figures_legend(load):
+    page = (
+        Page()
+        .text(LEFT, 100, "x = 1")
+        .text(LEFT, 120, "Figure 1. A program that counts the crystals in a vial.")
+    )
+    page.panel(LEFT, 150, "red", 100, 150).panel(LEFT, 250, "red", 200, 50)
+    papers = load(page.panel(LEFT + 160, 145, "lime", 50, 50).text(LEFT, 310, "Figure 2. Steps."))
+    assert contents(papers) == {"Figure 2": ["red", "lime"]}
+    assert list(papers.skipped) == ["paper.pdf, Figure 1, page 1"]
+
+
 ENCRYPTED = b"""%%PDF-1.4
 1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
 2 0 obj <</Type /Pages /Kids [] /Count 0>> endobj
