@@ -2,9 +2,9 @@
 
     python benchmarks/panels.py FOLDER [--most N] [--answers FILE]
 
-FOLDER holds the panels and their labels.csv. Wording and threshold come from seven papers, and the
-scores from the other eight. The first run asks about 200 questions, or fewer with --most;
-later runs read the saved replies.
+FOLDER holds the panels and their labels.csv. Wording, threshold and the classifier's model come
+from seven papers, and the scores from the other eight. The first run asks about 200 questions, or
+fewer with --most; later runs read the saved replies.
 """
 
 import argparse
@@ -37,7 +37,7 @@ NAMES = {
 }
 KINDS = {name: f"a figure showing a {name}" for name in NAMES.values()}
 THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-DRAWS = 3
+DRAWS = 10
 
 
 def both_opinions(panels: pd.DataFrame, answers: Path) -> pd.DataFrame:
@@ -54,7 +54,7 @@ def cascade(table: pd.DataFrame, threshold: float) -> float:
     return balanced_accuracy_score(table["truth"], verdict)
 
 
-def few_labels(panels: pd.DataFrame, model: str, labels: int, seed: int) -> float:
+def few_labels(panels: pd.DataFrame, model: str, labels: int, seed: int) -> pd.Series:
     """Every panel is predicted by a classifier that saw a few panels of other papers."""
     predicted = pd.Series("", panels.index)
     folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
@@ -64,7 +64,7 @@ def few_labels(panels: pd.DataFrame, model: str, labels: int, seed: int) -> floa
         with contextlib.redirect_stdout(io.StringIO()):
             classifier = cliplab.fit_classifier(examples, model, "pad")
             predicted.iloc[test] = classifier.predict(list(panels["path"].iloc[test]))["label"]
-    return balanced_accuracy_score(panels["kind"], predicted)
+    return predicted
 
 
 def main() -> None:
@@ -97,15 +97,15 @@ def main() -> None:
         f"  cascade at {threshold}: {cascade(test, threshold):.3f}, with {sent} calls", flush=True
     )
 
-    print(
-        f"Classifier, all {len(panels)} panels in folds by paper; mean and range of {DRAWS} draws"
-    )
+    print(f"Classifier, in folds by paper; mean and range of {DRAWS} draws of the labelled panels")
     for model in ("ViT-B/32", "siglip"):
         cliplab.embed_images(panels["path"], model, "pad")  # at once, so that the model loads once
         for labels in (5, 10):
             draws = [few_labels(panels, model, labels, seed) for seed in range(DRAWS)]
-            spread = f"{np.mean(draws):.3f} ({min(draws):.2f} to {max(draws):.2f})"
-            print(f"  {model}, {labels} labels a kind: {spread}", flush=True)
+            for part, rows in [("development", is_development), ("other papers", ~is_development)]:
+                found = [balanced_accuracy_score(panels.kind[rows], each[rows]) for each in draws]
+                spread = f"{np.mean(found):.3f} ({min(found):.2f} to {max(found):.2f})"
+                print(f"  {model}, {labels} labels a kind, {part}: {spread}", flush=True)
 
 
 if __name__ == "__main__":

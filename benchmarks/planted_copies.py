@@ -1,6 +1,6 @@
 """Score the duplicate search on a folder: the pairs it finds, and its recall of planted copies.
 
-python benchmarks/planted_copies.py FOLDER [--rows START:STOP:STEP] [--sheet pairs.png]
+python benchmarks/planted_copies.py FOLDER [--rows START:STOP:STEP] [--seed N] [--sheet pairs.png]
 """
 
 import argparse
@@ -30,13 +30,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--rows", default=":")
+    parser.add_argument("--seed", type=int, default=1, help="the search was developed on seed 0")
     parser.add_argument(
         "--sheet", help="where to save a picture of the pairs that were not planted"
     )
     options = parser.parse_args()
     data = cliplab.load_folder(options.folder, labels="none")
     rows = np.arange(len(data))[slice(*(int(n) if n else None for n in options.rows.split(":")))]
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(options.seed)
     originals = rng.permutation(len(rows))[:PLANTED].tolist()
     copies = [spoil(data.images[rows[original]], rng) for original in originals]
 
