@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 import pytest
@@ -56,9 +56,18 @@ def test_every_declared_package_is_pinned_within_its_range_and_by_version_alone(
 def test_the_students_wheel_accepts_colabs_versions():
     pins = requirements_in(ROOT / "tests/colab/requirements.txt")
     colab = dict(pin.split("==") for pin in pins if "==" in pin)
-    shared = [each for each in map(Requirement, EXTRAS["lab"]) if each.name in colab]
-    assert {"torch", "torchvision", "numpy", "setuptools"} <= {each.name for each in shared}
-    assert [str(each) for each in shared if colab[each.name] not in each.specifier] == []
+    colab = {canonicalize_name(name): version for name, version in colab.items()}
+    wanted, seen = list(map(Requirement, EXTRAS["lab"])), set()
+    for each in wanted:  # what pip adds to Colab must accept Colab's versions too
+        name = canonicalize_name(each.name)
+        if each.marker and not each.marker.evaluate({"extra": ""}):
+            continue
+        if name in colab:
+            assert colab[name] in each.specifier, f"{each} would replace Colab's own"
+        elif name not in seen:
+            wanted += map(Requirement, requires(name) or [])
+        seen.add(name)
+    assert {"torch", "torchvision", "numpy", "setuptools", "ftfy"} <= seen
 
 
 @pytest.mark.parametrize(
