@@ -2,9 +2,9 @@
 
     python benchmarks/panels.py FOLDER [--most N] [--answers FILE]
 
-FOLDER holds the panels and their labels.csv. Wording, threshold and the classifier's model come
-from seven papers, and the scores from the other eight. The first run asks about 200 questions, or
-fewer with --most; later runs read the saved replies.
+FOLDER holds the panels and their labels.csv. Wording and threshold come from seven papers, and the
+scores from the other eight. The classifiers are scored on each part. The first run asks about 200
+questions, or fewer with --most; later runs read the saved replies.
 """
 
 import argparse
