@@ -19,6 +19,7 @@ from cliplab.progress import in_threads, progress
 
 SIDE = 48
 CANDIDATES = 8
+CHUNK = 256
 MIN_CORRELATION = 0.7
 # In grey levels:
 JPEG_ERROR = 2  # by which saving may change a patch
@@ -34,20 +35,17 @@ def near_duplicates(images: Images, embeds: np.ndarray | None = None) -> list[tu
     """
     if len(images) < 2:
         return []
-    sketches = list(progress(in_threads(_sketch, images.sources), "Comparing images", len(images)))
-    signatures = np.array([_signature(sketch) for sketch in sketches])
-    with config_context(working_memory=32):
-        search = NearestNeighbors(n_neighbors=min(CANDIDATES, len(images) - 1)).fit(signatures)
-        neighbours = search.kneighbors(return_distance=False)
-
+    drawn = progress(in_threads(_sketch, images.sources), "Comparing images", len(images))
+    sketches = np.fromiter(drawn, np.dtype((np.uint8, (SIDE, SIDE))), len(images))
+    textures = np.array([_texture(sketch) for sketch in sketches])
     pairs = set()
-    for row, others in enumerate(neighbours):
+    for row, others in enumerate(_candidates(sketches)):
         turns = _turns(sketches[row])
-        candidates = np.array([sketches[other] for other in others])
-        correlations = np.einsum("cij,tij->ct", _detail(candidates), _detail(turns))
-        for other, scores in zip(others.tolist(), correlations, strict=True):
-            if any(_same_field(sketches[other], t) for t in turns[scores > MIN_CORRELATION]):
-                pairs.add((min(row, other), max(row, other)))
+        correlations = np.einsum("cij,tij->ct", _detail(sketches[others]), _detail(turns))
+        candidate, turn = np.nonzero(correlations > MIN_CORRELATION)
+        alike = others[candidate]
+        same = _same_field(sketches[alike], turns[turn], np.minimum(textures[alike], textures[row]))
+        pairs |= {(min(row, other), max(row, other)) for other in alike[same].tolist()}
     firsts: dict[int, int] = {}
     for row, vector in enumerate([] if embeds is None else embeds):
         if (first := firsts.setdefault(hash(vector.tobytes()), row)) != row:
@@ -98,24 +96,39 @@ def _detail(sketches: np.ndarray) -> np.ndarray:
     return detail / np.linalg.norm(detail, axis=(-2, -1), keepdims=True).clip(1e-6)
 
 
-def _signature(sketch: np.ndarray) -> np.ndarray:
-    """Return a vector that is the same for all eight turns of a sketch."""
-    spectrum = np.abs(dctn(_detail(sketch)))
-    return (spectrum + spectrum.T)[np.triu_indices(len(spectrum))]
+def _signatures(sketches: np.ndarray) -> np.ndarray:
+    """Return for each sketch a vector that is the same for all of its eight turns."""
+    spectra = np.abs(dctn(_detail(sketches), axes=(1, 2)))
+    return (spectra + spectra.transpose(0, 2, 1))[:, *np.triu_indices(spectra.shape[1])]
 
 
-def _same_field(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether two sketches with like detail show the same thing.
+def _candidates(sketches: np.ndarray) -> np.ndarray:
+    """Return for each sketch the rows of the few others with the nearest signatures."""
+    chunks = np.split(sketches, range(CHUNK, len(sketches), CHUNK))
+    search = NearestNeighbors(n_neighbors=min(CANDIDATES, len(sketches) - 1))
+    with config_context(working_memory=32):
+        search.fit(np.concatenate([_signatures(chunk) for chunk in chunks]))
+        return search.kneighbors(return_distance=False)
+
+
+def _texture(sketch: np.ndarray) -> tuple[float, float]:
+    """Return the median and the mean strength of its finest detail."""
+    strength = np.abs(_crossed_differences(sketch.astype(np.float32), 1))
+    return float(np.median(strength)), float(strength.mean())
+
+
+def _same_field(first: np.ndarray, second: np.ndarray, texture: np.ndarray) -> np.ndarray:
+    """Whether each pair of sketches with like detail shows one thing, given its lesser texture.
 
     Strong texture everywhere is proof enough. Faint texture is not: two slices of one crystal share
     their grain. Then no patch may differ, contrast aside, by more than resizing explains.
     """
-    texture = np.abs(_crossed_differences(np.array([first, second], np.float32), 1))
-    if np.median(texture, axis=(1, 2)).min() > STRONG_TEXTURE:
-        return True
-    a, b = _patches(first), _patches(second)
-    difference = ((a - a.mean()) / a.std() - (b - b.mean()) / b.std()) * min(a.std(), b.std())
-    return bool(np.abs(difference).max() < JPEG_ERROR + texture.mean(axis=(1, 2)).min() / 3)
+    median, mean = texture.T
+    patches = _patches(np.array([first, second]))  # (2, pairs, rows, columns)
+    patches -= patches.mean(axis=(2, 3), keepdims=True)
+    contrast = patches.std(axis=(2, 3), keepdims=True)
+    a, b = patches * (contrast.min(axis=0) / contrast)
+    return (median > STRONG_TEXTURE) | (np.abs(a - b).max(axis=(1, 2)) < JPEG_ERROR + mean / 3)
 
 
 def join_groups(groups: np.ndarray, pairs: list[tuple[int, int]]) -> np.ndarray:
