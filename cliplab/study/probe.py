@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import as_float_array
 from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import ThreadpoolController
 
@@ -30,7 +31,8 @@ class Probe:
     C: float | None = None  # None if the weights come from words
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        return softmax(features @ self.weights.T + self.bias, axis=1)
+        with THREADS.limit(limits=1):  # several threads would each keep a copy of their share
+            return softmax(features @ self.weights.T + self.bias, axis=1)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self.classes[self.probabilities(features).argmax(axis=1)]
@@ -38,21 +40,12 @@ class Probe:
 
 def fit_probe(features: np.ndarray, labels: np.ndarray, C: float) -> Probe:
     """Fit logistic regression to standardised features, giving each class the same total weight."""
-    return next(_fit_each(features, labels, [C]))
+    return next(_fit_each(features, labels, np.arange(len(labels)), [C]))
 
 
 def tuned_probe(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Probe:
     """Fit a probe with the C whose probabilities are best on groups that it has not seen."""
-    folds = grouped_folds(labels, groups)
-    if not folds:
-        return fit_probe(features, labels, UNTUNED_C)
-    given = np.ones((len(C_VALUES), len(labels)))  # the probability given to each true label
-    for train, test in folds:
-        for row, probe in zip(given, _fit_each(features[train], labels[train]), strict=True):
-            is_true = probe.classes == labels[test, None]
-            row[test] = probe.probabilities(features[test]).sum(axis=1, where=is_true)
-    losses = -np.log(given + 1e-9) @ compute_sample_weight("balanced", labels)
-    return fit_probe(features, labels, C_VALUES[losses.argmin()])
+    return fit_probe(features, labels, _best_C(features, labels, groups, np.arange(len(labels))))
 
 
 def cross_predict(
@@ -69,20 +62,39 @@ def cross_predict(
     """
     predicted, probability = np.full_like(labels, ""), np.full(len(labels), np.nan)
     for train, test in grouped_folds(labels, groups, seed):
-        known = features[train], labels[train]
-        probe = fit_probe(*known, C) if C else tuned_probe(*known, groups[train])
+        (probe,) = _fit_each(
+            features, labels, train, [C or _best_C(features, labels, groups, train)]
+        )
         predicted[test] = probe.predict(features[test])
         probability[test] = probe.probabilities(features[test]).max(axis=1)
     return predicted, probability
 
 
+def _best_C(
+    features: np.ndarray, labels: np.ndarray, groups: np.ndarray, rows: np.ndarray
+) -> float:
+    """Choose C by cross-validation within these rows."""
+    folds = grouped_folds(labels[rows], groups[rows])
+    if not folds:
+        return UNTUNED_C
+    given = np.ones((len(C_VALUES), len(rows)))  # the probability given to each true label
+    for train, test in folds:
+        for shares, probe in zip(given, _fit_each(features, labels, rows[train]), strict=True):
+            is_true = probe.classes == labels[rows[test], None]
+            shares[test] = probe.probabilities(features[rows[test]]).sum(axis=1, where=is_true)
+    losses = -np.log(given + 1e-9) @ compute_sample_weight("balanced", labels[rows])
+    return C_VALUES[losses.argmin()]
+
+
 def _fit_each(
-    features: np.ndarray, labels: np.ndarray, values: Sequence[float] = C_VALUES
+    features: np.ndarray, labels: np.ndarray, rows: np.ndarray, values: Sequence[float] = C_VALUES
 ) -> Iterator[Probe]:
-    """Yield a probe for each C. Each fit starts from the one before, to save time."""
-    mean, spread = features.mean(axis=0), features.std(axis=0).clip(min=LEAST_SPREAD)
-    standard = features - mean
-    standard /= spread  # in place: StandardScaler would hold several copies of a large set
+    """Yield a probe of these rows for each C. Each fit starts from the one before, to save time."""
+    standard, labels = as_float_array(np.take(features, rows, 0), copy=False), np.take(labels, rows)
+    mean = standard.mean(axis=0)
+    standard -= mean  # the one copy is changed in place; StandardScaler or np.std would make more
+    spread = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(rows)).clip(min=LEAST_SPREAD)
+    standard /= spread
     model = LogisticRegression(class_weight="balanced", tol=1e-3, max_iter=300, warm_start=True)
     for C in values:
         with (

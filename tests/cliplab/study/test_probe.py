@@ -1,5 +1,7 @@
 """Folds, tuning and intervals."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -48,6 +50,25 @@ def test_tuning_does_not_reward_memorising_a_group():
     assert tuned_probe(features, labels, groups).C <= 0.01
     assert tuned_probe(features, labels, np.arange(160)).C == 1
     assert np.mean(cross_predict(features, labels, groups)[0] == labels) < 0.7
+
+
+def test_whole_numbers_will_do_and_the_features_are_left_as_they_were():
+    features, labels = np.arange(40).reshape(20, 2), np.arange(20) // 10
+    for given_features in (features, features.astype("f4")):
+        probe = tuned_probe(given_features, labels, np.arange(20))
+        assert probe.predict(features).tolist() == labels.tolist()
+        assert given_features.ravel().tolist() == list(range(40))
+
+
+def test_tuning_within_folds_holds_less_than_one_more_copy_of_the_features():
+    rng, labels = np.random.default_rng(0), np.tile(["a", "b"], 1500)
+    features = rng.standard_normal((3000, 512), np.float32)
+    features[::2, :20] += 1
+    tracemalloc.start()
+    predicted, _ = cross_predict(features, labels, np.arange(3000) // 30)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.mean(predicted == labels) > 0.95 and peak < features.nbytes
 
 
 def test_with_independent_images_a_recall_has_the_jeffreys_interval():
