@@ -1,53 +1,66 @@
-"""The audit's time and memory with embeddings cached, and both tools' results on a folder.
+"""The audit's time and memory with embeddings cached, or both tools' results on a folder.
 
-    python benchmarks/audit.py [--tenfold] [--folder PATH]
+    python benchmarks/audit.py [--folder PATH]
 
-The tenfold set is 26,240 files: every cell, and nine of noise for each. To spare ten minutes of
-embedding, the noise files take jittered embeddings of the cells. The zero-shot prompts are
-stand-ins too, and all the rest is the real audit.
+Each audit is a whole process, on a folder and a cache of its own. The tenfold set is every cell,
+and nine files of noise for each. To spare ten minutes of embedding, the cache is given jittered
+embeddings of the cells for those.
 """
 
 import argparse
 import os
-import resource
+import shutil
 import tempfile
-import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
+from embeddings import measure
 from PIL import Image
 
 import cliplab
-from cliplab.data.imageset import ImageSet
+
+AUDIT = "import cliplab; cliplab.audit(cliplab.load_folder('images')).save('audit.html')"
 
 
-def timed_audit(data: ImageSet) -> None:
-    wall, processor = time.perf_counter(), time.process_time()
-    report = cliplab.audit(data)
-    report._repr_html_()
-    wall, processor = time.perf_counter() - wall, time.process_time() - processor
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{len(data):,} images: {wall:.1f} s, {processor:.1f} s of processor, peak {peak:.0f} MB")
-
-
-def tenfold(cells: ImageSet) -> None:
-    rng, embeds = np.random.default_rng(0), np.tile(cliplab.embed_images(cells), (10, 1))
+def prepare(scratch: Path, times: int) -> None:
+    """Write the images and their labels, and cache their embeddings."""
+    rng, cells, files = np.random.default_rng(0), cliplab.load_solar_cells(), []
+    embeds = np.tile(cliplab.embed_images(cells), (times, 1))
     embeds[len(cells) :] += 0.01 * rng.standard_normal(embeds[len(cells) :].shape, np.float32)
-    embeds /= np.linalg.norm(embeds, axis=1, keepdims=True)
-    groups = [f"{group}-{repeat}" for repeat in range(10) for group in cells.groups]
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{number}.jpg") for number in range(9 * len(cells))]
-        for file in files:
-            Image.fromarray(rng.integers(0, 256, (30, 30), np.uint8)).resize((300, 300)).save(file)
-        sources = [*cells.images.sources, *files]
-        with (
-            patch("cliplab.study.examples.embed_images", return_value=embeds),
-            patch.dict(os.environ, CLIPLAB_CACHE=folder),  # keeps the noise out of the real cache
-            patch("cliplab.study.words.embed_texts", return_value=embeds[:2]),
+    rows = iter(embeds / np.linalg.norm(embeds, axis=1, keepdims=True))
+    lines = ["file,label,group"]
+    (scratch / "images").mkdir()
+    for repeat in range(times):
+        for cell, label, group in zip(
+            cells.images.sources, cells.labels, cells.groups, strict=True
         ):
-            timed_audit(ImageSet.from_images(sources, np.tile(cells.labels, 10), groups))
+            files.append(scratch / "images" / f"{len(files):05}.{'jpg' if repeat else 'png'}")
+            lines.append(f"{files[-1].name},{label},{group}-{repeat}")
+            if repeat:
+                noise = Image.fromarray(rng.integers(0, 256, (30, 30), np.uint8))
+                noise.resize((300, 300)).save(files[-1])
+            else:
+                shutil.copy(cell, files[-1])
+    (scratch / "images" / "labels.csv").write_text("\n".join(lines))
+    os.environ["CLIPLAB_CACHE"] = str(scratch / "cache")
+    encoder = SimpleNamespace(images=lambda batch: [next(rows) for _ in batch])
+    with patch("cliplab.model.towers.load_encoder", return_value=encoder):
+        cliplab.embed_images(cliplab.load_folder(scratch / "images"))
+
+
+def time_audits() -> None:
+    """The first audit of a set loads the model, for its prompts. The second finds them cached."""
+    for times in (1, 10):
+        with tempfile.TemporaryDirectory() as scratch:
+            with ProcessPoolExecutor(1) as apart:  # a child's peak would start from this process's
+                apart.submit(prepare, Path(scratch), times).result()
+            for run in ("first", "again"):
+                seconds, megabytes = measure(Path(scratch), "-c", AUDIT)
+                print(f"{times} × the cells, {run}: {seconds:.1f} s, peak {megabytes:.0f} MB")
 
 
 def report_on(folder: str) -> None:
@@ -62,17 +75,11 @@ def report_on(folder: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tenfold", action="store_true", help="also audit 26,240 images")
     parser.add_argument("--folder", help="report on this labelled folder instead")
-    options = parser.parse_args()
-    if options.folder:
-        report_on(options.folder)
-        return
-    cells = cliplab.load_solar_cells()
-    cliplab.embed_images(cells)  # fills the cache; run again for a peak without the model
-    timed_audit(cells)
-    if options.tenfold:
-        tenfold(cells)
+    if folder := parser.parse_args().folder:
+        report_on(folder)
+    else:
+        time_audits()
 
 
 if __name__ == "__main__":
