@@ -29,7 +29,7 @@ class Score:
         return Score(self.value - other.value, self.draws - other.draws)
 
     def __repr__(self) -> str:
-        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+        return f"{self.value:z.2f} ({self.low:z.2f} to {self.high:z.2f})"
 
 
 def score(labels: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> Score:

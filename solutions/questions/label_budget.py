@@ -23,8 +23,8 @@ question = Question(
         "Proposes another remedy, chosen on validation data and scored on unseen blocks": 1,
     },
     model_answer="""
-    Fifty labels already bring the probe from chance, 0.5, to about 0.70, and 800 bring it only to
-    about 0.75. The two lines almost coincide, within bands more than 0.1 wide, so the figure does
+    Fifty labels already bring the probe from chance, 0.5, to about 0.71, and 600 bring it only to
+    about 0.72. The two lines almost coincide, within bands more than 0.1 wide, so the figure does
     not show that uncertainty is better, although a small gain is not ruled out. The curve has
     flattened well below 0.9, which suggests that the limit does not lie in the number of cells.
     The mistakes come by the module, so I would spend the week labelling a few cells from each of

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
@@ -36,19 +37,22 @@ def test_the_blocks_follow_the_types_and_hold_every_cell():
 def test_words_fail_labels_rescue_and_neighbours_leak(shown, outputs):
     assert "modules of about 60: 44" in outputs
     assert max(shown(name)[0] for name in ("plain", "visual", "expert")) < 0.6
-    assert 0.7 < shown("by block")[0] < 0.8 < shown("random folds")[0] < 0.86
+    assert 0.7 < shown("by block")[0] < 0.76 < shown("random folds")[0] < 0.85
     assert shown("difference")[1] > 0
 
 
-def test_no_remedy_closes_the_gap(shown):
-    probe = shown("probe")[0]
-    assert shown("tiles")[0] < probe + 0.015
-    for name in ("SigLIP", "fine-tuned", "all labels"):
-        assert shown(name)[0] == pytest.approx(probe, abs=0.035)
-    assert probe + 0.035 < shown("own labels")[0] < 0.855
+def test_no_remedy_closes_the_gap_and_only_own_labels_clearly_help(shown, outputs):
+    assert shown("whole cells")[0] > shown("by block")[0]
+    rows = re.findall(r"(\S.*?)\s+0\.\d\d\s+(0\.\d\d)" + SCORE, outputs)
+    ladder = pd.DataFrame(rows, columns=["name", "with", "gain", "low", "high"])
+    ladder = ladder.set_index("name").astype(float)
+    assert len(ladder) == 6 and ladder["with"].max() < 0.85
+    assert ladder["low"]["own labels"] > 0 > ladder["gain"]["tiles"]
+    others = ladder.drop("own labels")
+    assert others["gain"].max() < 0.035 and others["low"].max() <= 0.01
 
 
 def test_the_target_is_missed_and_the_audit_sees_the_leak(shown, outputs):
     value, low, high = shown("balanced accuracy")
     assert low < shown("by block")[0] < value < 0.85 < high
-    assert "A random split would add" in outputs and "The best rival is brightness" in outputs
+    assert "A random split would add" in outputs and "A rule on brightness alone" in outputs

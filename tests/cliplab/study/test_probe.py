@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from cliplab.study.folds import grouped_folds, groups_per_class, untested
 from cliplab.study.probe import cross_predict, fit_probe, tuned_probe
-from cliplab.study.scores import score
+from cliplab.study.scores import Score, score
 
 
 @given(st.lists(st.tuples(st.sampled_from(["", *"abc"]), st.integers(0, 9)), min_size=1))
@@ -78,6 +78,10 @@ def test_with_independent_images_a_recall_has_the_jeffreys_interval():
     assert result.value == pytest.approx(balanced_accuracy_score(labels, predicted))
     expected = (1 + beta(16.5, 4.5).ppf([0.025, 0.975])) / 2
     assert [result.low, result.high] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_tiny_loss_is_printed_as_zero():
+    assert repr(Score(-0.001, np.array([-0.002, 0.1]))) == "0.00 (0.00 to 0.10)"
 
 
 def test_more_pictures_of_the_same_groups_do_not_narrow_the_interval():
