@@ -45,10 +45,11 @@ class Labelling:
             more = ", …" * (len(sizes) > MOST_CLASSES_SHOWN)
             lines = [self.origin, f"Classes: {', '.join(sizes[:MOST_CLASSES_SHOWN])}{more}"]
         lines += [f"No image of the class {label} could be read" for label in sorted(lost)]
-        for kind, values in (("classes", self.labels), ("groups", self.groups)):
+        typed = [group for name, group in self.groups.items() if group != CUT_FROM.sub("", name)]
+        for kind, values in (("classes", [*self.labels.values()]), ("groups", typed)):
             lines += [
                 f"{' and '.join(alike)} are different {kind}. If they are one, spell them alike"
-                for alike in _spelt_alike(values.values())
+                for alike in _spelt_alike(values)
             ]
         return "\n".join(f"{line}." for line in lines)
 

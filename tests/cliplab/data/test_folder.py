@@ -182,3 +182,13 @@ def test_what_is_no_folder_of_images(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(folder_module, "MAX_FILES", 1)
     with pytest.raises(ValueError, match="more than 1 files"):
         load_folder(root)
+
+
+def test_classes_spelt_alike_get_one_warning_and_their_files_none(folder, capsys):
+    root = folder("oil/1.png", "oil/2_tile1.png", "o il/1.png", "o il/2_tile1.png")
+    load_folder(root)
+    said = capsys.readouterr().out
+    assert said.count("are different") == said.count("are different classes") == 1
+    (root / "labels.csv").write_text("file,label,group\noil/1.png,a,S1\no il/1.png,b,s1\n")
+    load_folder(root)
+    assert "S1 and s1 are different groups" in capsys.readouterr().out
