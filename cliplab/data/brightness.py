@@ -77,7 +77,7 @@ def scale_for_set(spans: Sequence[Scale | None], wanted: Sequence[float] | None)
     black, white = choose_scale(deep) if wanted is None else checked_scale(wanted)
     print(
         f"Brightness: {black:.7g} is black and {white:.7g} is white in the {len(deep)} images that "
-        "hold counts. To change that, pass scale=(black, white)."
+        "hold counts." + " To change that, pass scale=(black, white)." * (wanted is None)
     )
     margin = (white - black) / 50
     if flat := sum(high < black + margin or low > white + margin for low, high in deep):

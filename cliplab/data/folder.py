@@ -105,7 +105,8 @@ def find_images(folder: str | Path, suffixes: Collection[str]) -> list[Path]:
 
 def _walk(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
-        raise FileNotFoundError(f"There is no folder {folder}. The current folder is {Path.cwd()}.")
+        here = f"The current folder is {Path.cwd()}."
+        raise FileNotFoundError(f"There is no folder or file {folder}. {here}")
     files = {}
     for name, file in _visible(list_folder(folder.absolute(), follow_links=True), folder).items():
         if isinstance(file, OSError):

@@ -125,7 +125,7 @@ def _as_set(images: Pictures, scale: tuple[float, float] | None) -> ImageSet:
         path = Path(images).expanduser()
         if not path.is_file() or path.suffix.lower() == ".zip":
             return load_folder(path, labels="none", scale=scale)
-    return ImageSet.from_images(sources_of(images))
+    return ImageSet.from_images(sources_of(images), scale=scale)
 
 
 def _words_summary(sentences: dict[str, list[str]]) -> str:

@@ -63,7 +63,7 @@ class TestWithAQuickModel:
         with pytest.raises(FileNotFoundError, match="no folder"):
             classifier.predict(tmp_path / "typo")
 
-    def test_tomorrows_counts_get_the_scale_of_the_training_set(self, tmp_path):
+    def test_tomorrows_counts_get_the_scale_of_the_training_set(self, tmp_path, capsys):
         rng = np.random.default_rng(0)
         for name, level in [("old/dim", 500), ("old/lit", 3000), ("new", 500)]:
             (tmp_path / name).mkdir(parents=True)
@@ -76,6 +76,10 @@ class TestWithAQuickModel:
         assert classifier.record.scale == old.scale != new.scale
         for images in (tmp_path / "new", new, list((tmp_path / "new").iterdir())):
             assert set(classifier.predict(images)["label"]) == {"dim"}
+        capsys.readouterr()
+        classifier.predict(tmp_path / "new" / "0.tif")
+        said = capsys.readouterr().out
+        assert f"{old.scale[1]:.7g} is white" in said and "scale=" not in said
 
     def test_strangers_then_close_calls_are_labelled_next(self, drawn_set, capsys):
         classifier, new = fit_classifier(drawn_set()), drawn_set(2, seed=1)
