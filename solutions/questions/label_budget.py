@@ -13,8 +13,8 @@ question = Question(
     pass 0.9."
 
     In four or five sentences, judge both claims by the figure. Read off the scores at the smallest
-    and the largest number of labels, and set any gap between the two lines beside the width of
-    their bands. How would you spend the week, and how would you know that it had helped?
+    and the largest number of labels, and set any gap in the middle of the two lines beside the
+    width of their bands. How would you spend the week, and how would you know that it had helped?
     """,
     rubric={
         "Reads the scores at both ends of the curve, beside chance at 0.5": 1,
