@@ -28,28 +28,28 @@ AUDIT = "import cliplab; cliplab.audit(cliplab.load_folder('images')).save('audi
 
 def prepare(scratch: Path, times: int) -> None:
     """Write the images and their labels, and cache their embeddings."""
-    rng, cells, files = np.random.default_rng(0), cliplab.load_solar_cells(), []
+    rng, cells, folder = np.random.default_rng(0), cliplab.load_solar_cells(), scratch / "images"
     embeds = np.tile(cliplab.embed_images(cells), (times, 1))
     embeds[len(cells) :] += 0.01 * rng.standard_normal(embeds[len(cells) :].shape, np.float32)
     rows = iter(embeds / np.linalg.norm(embeds, axis=1, keepdims=True))
     lines = ["file,label,group"]
-    (scratch / "images").mkdir()
+    folder.mkdir()
     for repeat in range(times):
         for cell, label, group in zip(
             cells.images.sources, cells.labels, cells.groups, strict=True
         ):
-            files.append(scratch / "images" / f"{len(files):05}.{'jpg' if repeat else 'png'}")
-            lines.append(f"{files[-1].name},{label},{group}-{repeat}")
+            file = folder / f"{len(lines):05}.{'jpg' if repeat else 'png'}"
+            lines.append(f"{file.name},{label},{group}-{repeat}")
             if repeat:
                 noise = Image.fromarray(rng.integers(0, 256, (30, 30), np.uint8))
-                noise.resize((300, 300)).save(files[-1])
+                noise.resize((300, 300)).save(file)
             else:
-                shutil.copy(cell, files[-1])
-    (scratch / "images" / "labels.csv").write_text("\n".join(lines))
+                shutil.copy(cell, file)
+    (folder / "labels.csv").write_text("\n".join(lines))
     os.environ["CLIPLAB_CACHE"] = str(scratch / "cache")
     encoder = SimpleNamespace(images=lambda batch: [next(rows) for _ in batch])
     with patch("cliplab.model.towers.load_encoder", return_value=encoder):
-        cliplab.embed_images(cliplab.load_folder(scratch / "images"))
+        cliplab.embed_images(cliplab.load_folder(folder))
 
 
 def time_audits() -> None:

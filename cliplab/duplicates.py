@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import gen_batches
 
 from cliplab.data.images import ImageLike, fingerprint, open_image
 from cliplab.data.imageset import Images, ImageSet
@@ -104,7 +105,7 @@ def _signatures(sketches: np.ndarray) -> np.ndarray:
 
 def _candidates(sketches: np.ndarray) -> np.ndarray:
     """Return for each sketch the rows of the few others with the nearest signatures."""
-    chunks = np.split(sketches, range(CHUNK, len(sketches), CHUNK))
+    chunks = (sketches[rows] for rows in gen_batches(len(sketches), CHUNK))
     search = NearestNeighbors(n_neighbors=min(CANDIDATES, len(sketches) - 1))
     with config_context(working_memory=32):
         search.fit(np.concatenate([_signatures(chunk) for chunk in chunks]))

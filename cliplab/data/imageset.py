@@ -65,7 +65,7 @@ class ImageSet:
     @classmethod
     def from_images(
         cls,
-        images: Iterable[ImageLike],
+        images: Iterable[ImageLike] | ImageLike,
         labels: Iterable[object] | None = None,
         groups: Iterable[object] | None = None,
         names: Iterable[str] | None = None,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cliplab.data.folder import load_folder
-from cliplab.data.imageset import ImageSet, sources_of
+from cliplab.data.imageset import ImageSet
 from cliplab.model.embedding import Pictures, embed_images
 from cliplab.model.pretrained import CLIP, describe_model
 from cliplab.study.classifier_file import Record, read_classifier, write_classifier
@@ -125,7 +125,7 @@ def _as_set(images: Pictures, scale: tuple[float, float] | None) -> ImageSet:
         path = Path(images).expanduser()
         if not path.is_file() or path.suffix.lower() == ".zip":
             return load_folder(path, labels="none", scale=scale)
-    return ImageSet.from_images(sources_of(images), scale=scale)
+    return ImageSet.from_images(images, scale=scale)
 
 
 def _words_summary(sentences: dict[str, list[str]]) -> str:

@@ -62,11 +62,11 @@ def cross_predict(
     """
     predicted, probability = np.full_like(labels, ""), np.full(len(labels), np.nan)
     for train, test in grouped_folds(labels, groups, seed):
-        (probe,) = _fit_each(
-            features, labels, train, [C or _best_C(features, labels, groups, train)]
-        )
-        predicted[test] = probe.predict(features[test])
-        probability[test] = probe.probabilities(features[test]).max(axis=1)
+        chosen = C or _best_C(features, labels, groups, train)
+        probe = next(_fit_each(features, labels, train, [chosen]))
+        shares = probe.probabilities(features[test])
+        predicted[test] = probe.classes[shares.argmax(axis=1)]
+        probability[test] = shares.max(axis=1)
     return predicted, probability
 
 
