@@ -50,6 +50,7 @@ def test_no_remedy_closes_the_gap_and_only_own_labels_clearly_help(shown, output
     assert ladder["low"]["own labels"] > 0 > ladder["gain"]["tiles"]
     others = ladder.drop("own labels")
     assert others["gain"].max() < 0.035 and others["low"].max() <= 0.01
+    assert others["gain"].drop("tiles").min() > -0.035
 
 
 def test_the_target_is_missed_and_the_audit_sees_the_leak(shown, outputs):
