@@ -13,7 +13,7 @@ question = Question(
     pass 0.9."
 
     In four or five sentences, judge both claims by the figure. Read off the scores at the smallest
-    and the largest number of labels, and set any gap in the middle of the two lines beside the
+    and the largest number of labels, and set the gap between the lines at 200 labels beside the
     width of their bands. How would you spend the week, and how would you know that it had helped?
     """,
     rubric={
